@@ -1,0 +1,1 @@
+"""Nightly price models in DuckDB, with a forecast ledger and honest verdicts."""

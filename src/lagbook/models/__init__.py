@@ -1,0 +1,1 @@
+"""Models, bands and inference: arrays in, arrays out."""

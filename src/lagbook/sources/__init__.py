@@ -1,0 +1,1 @@
+"""Where prices and trading days come from."""
