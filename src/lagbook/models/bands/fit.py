@@ -1,0 +1,126 @@
+"""The pooled scale model: what it is trained on, how it is fitted, and its prior.
+
+Sums over rows use `einsum`, not BLAS, whose rounding depends on the number of threads.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from lagbook.models.bands.features import NAMES, WEEKENDS, Features, Market
+from lagbook.models.base import Bools, Floats, Ints
+
+PRIOR = Path(__file__).with_name("prior.json")
+TAILS = np.array([0.1, 0.9, 0.025, 0.975])
+ROWS = 60_000
+"""A fit is thinned to about this many rows."""
+RIDGE = 30.0
+PRIOR_ROWS = 2000
+"""The prior weighs as much as this many independent rows."""
+ROWS_PER_DAY = 10
+"""Tickers move together, so a day counts as no more independent rows than this."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The model for one kind of bar and one horizon."""
+
+    coefficients: Floats
+    """(features,) of ln(expected |return| / (typical move × √horizon))."""
+    ends: Floats
+    """(4,) the TAILS quantiles of a return over its expected size."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Past origins and what followed them, for one horizon."""
+
+    x: Floats
+    """(features, origins)"""
+    y: Floats
+    """(origins,) the return over typical move × √horizon, or NaN."""
+    known_at: Ints
+    """(origins,) epoch seconds."""
+
+    def where(self, keep: Bools, before: int) -> tuple[Floats, Floats, Ints]:
+        at = np.flatnonzero(keep & (self.known_at < before) & ~np.isnan(self.y))
+        return self.x.take(at, axis=1), self.y[at], self.known_at[at]
+
+
+def examples(market: Market, rows: Ints, horizons: Ints) -> list[Examples]:
+    """The examples at the ascending rows, for each horizon."""
+    shape = (len(NAMES), len(rows))
+    tables = [
+        Examples(np.empty(shape, np.float32), np.empty(len(rows)), np.empty(len(rows), np.int64))
+        for _ in horizons
+    ]
+    for block, held in market.blocks(rows):
+        features = Features(market, block, rows[held])
+        outcomes = block.outcomes(features.rows, horizons)
+        for table, horizon, (ret, known_at) in zip(tables, horizons, outcomes, strict=True):
+            table.x[:, held] = features.at(horizon)
+            table.y[held] = ret / (features.typical * np.sqrt(horizon))
+            table.known_at[held] = known_at
+    return tables
+
+
+def lottery(day: Ints, ret: Floats) -> Floats:
+    """A draw from [0, 1) for each bar, made from the bar alone and not from its position."""
+    ticket = day * 0.6180339887498949 + ret * 1e4
+    return ticket - np.floor(ticket)
+
+
+def expected(index: Floats) -> Floats:
+    """The scale for a linear index, which far from the data is not to be trusted."""
+    return np.exp(np.clip(index, -3, 3))
+
+
+def regress(x: Floats, y: Floats, start: Floats, ridge: float, steps: int) -> Floats:
+    """Fit E|y| = exp(b′x) by gamma quasi-likelihood, with a ridge penalty on b − start.
+
+    Under the log link the information matrix is xx′ whatever b is, so Fisher scoring builds it once.
+    """
+    information = np.empty((len(x), len(x)))
+    for j in range(len(x)):
+        information[j, j:] = information[j:, j] = np.einsum("n,kn->k", x[j], x[j:])
+    information += ridge * np.eye(len(x))
+    b = start.copy()
+    for _ in range(steps):
+        surprise = np.minimum(np.abs(y) / expected(np.einsum("k,kn->n", b, x)), 20) - 1
+        step = np.linalg.solve(information, np.einsum("kn,n->k", x, surprise) - ridge * (b - start))
+        b += step / max(1, 2 * np.sqrt(np.einsum("j,jk,k", step, information, step) / len(y)))
+    return b
+
+
+def refit(x: Floats, y: Floats, known_at: Ints, horizon: int, start: Scale) -> Scale:
+    """Move from the prior towards the examples, as far as their number warrants."""
+    if not len(y):
+        return start
+    x = x.astype(np.float64)
+    days = len(np.unique(known_at // 86400))
+    independent = 1 / (1 / len(y) + 1 / (ROWS_PER_DAY * days)) / horizon
+    trust = independent / (independent + PRIOR_ROWS)
+    fitted = regress(x, y, start.coefficients, RIDGE * horizon, steps=4)
+    coefficients = start.coefficients + trust * (fitted - start.coefficients)
+    seen = np.quantile(y / expected(np.einsum("k,kn->n", coefficients, x)), TAILS)
+    trust = independent / (independent + PRIOR_ROWS / 4)
+    # Whatever the drift has been, each band holds the forecast, and the wider holds the narrower.
+    side = np.sign(start.ends)
+    reach = side * (start.ends + trust * (seen - start.ends))
+    reach[:2] = np.maximum(reach[:2], 0.25 * np.abs(start.ends[:2]))
+    reach[2:] = np.maximum(reach[2:], 1.1 * reach[:2])
+    return Scale(coefficients, side * reach)
+
+
+@cache
+def prior(kind: int, horizon: int) -> Scale:
+    """The shipped model, interpolated in log horizon. `benchmarks.bands_prior` writes it."""
+    shipped = json.loads(PRIOR.read_text())
+    at, table = np.log(shipped["horizons"]), shipped[str(kind % WEEKENDS)]
+    *coefficients, inner, outer = (
+        np.interp(np.log(horizon), at, table[name]) for name in (*NAMES, "end80", "end95")
+    )
+    return Scale(np.array(coefficients), np.array([-inner, inner, -outer, outer]))
