@@ -1,0 +1,627 @@
+"""Exact maximum likelihood for regression with ARMA errors, at many origins.
+
+An ARMA series is θ(B)x, where x is a pure autoregression that starts q rows earlier. Filtering the
+data by 1/θ(B) gives x up to those q presample values, and the inverse covariance Γ⁻¹ of an
+autoregression has a closed form. So the likelihood is that of a generalised least-squares
+regression on q presample columns K and the regressors. With the coefficients and the variance
+profiled out, and up to a constant,
+
+    deviance = n·log RSS + log|K′Γ⁻¹K| + log|Γ|.
+
+Gram–Schmidt makes each determinant a product of residual sums of squares too, so the deviance is a
+weighted sum of log RSS, and one formula gives the gradient of every term.
+
+Polynomials are held with their leading one and plus signs: 1 + c₁B + c₂B² + …
+"""
+
+from math import cos, inf, log, pi, sin, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+MAX_ORDER = 5
+"""Of each of the four factors: AR, MA, seasonal AR and seasonal MA."""
+AR, MA, SEASONAL = 0, 1, 2
+EDGE = 0.99999
+"""Partial autocorrelations are EDGE·sin(angle): any angles give a stationary, invertible model."""
+
+# Inner functions allocate nothing and are called from compiled code only. Leaving out reference
+# counts and Python wrappers shortens the first compile.
+_INNER: dict[str, Any] = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+inner = njit(fastmath={"contract"}, **_INNER)
+reordered = njit(fastmath={"contract", "reassoc"}, **_INNER)
+
+
+class Work(NamedTuple):
+    """One window's model and scratch space. Columns: q presample, the regressors, the series."""
+
+    orders: Ints
+    """(4,) of the factors."""
+    period: int
+    p: int
+    q: int
+    """The polynomials' degrees."""
+    factors: Floats
+    """(4, MAX_ORDER + 1)"""
+    polynomials: Floats
+    """(2, degree + 1) AR and MA, with the seasonal factors multiplied in."""
+    slopes: Floats
+    """(2, degree + 1) the deviance's derivatives by those."""
+    data: Floats
+    """(regressors + 1, rows) after q zeros."""
+    x: Floats
+    """(columns, rows) filtered by 1/θ(B), then made orthogonal to the earlier columns."""
+    dual: Floats
+    """(columns, rows) Γ⁻¹x."""
+    rss: Floats
+    """(columns,) x′Γ⁻¹x, or zero for a column that depends on the earlier ones."""
+    basis: Floats
+    """(columns, columns) each x as a combination of the columns as they were."""
+    spare: Floats
+    """(2, rows)"""
+
+
+@reordered
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for t in range(len(a)):
+        total += a[t] * b[t]
+    return total
+
+
+@inner
+def _add(out: Floats, weight: float, a: Floats) -> None:
+    for t in range(len(out)):
+        out[t] += weight * a[t]
+
+
+@inner
+def _copy(out: Floats, a: Floats) -> None:
+    for t in range(len(out)):
+        out[t] = a[t]
+
+
+@inner
+def _clear(out: Floats) -> None:
+    for t in range(len(out)):
+        out[t] = 0.0
+
+
+@inner
+def _expand(work: Work, pacf: Floats) -> None:
+    """Set the factors by Durbin–Levinson, and multiply them out."""
+    at = 0
+    for f in range(4):
+        c = work.factors[f]
+        for k in range(1, work.orders[f] + 1):
+            c[k] = -pacf[at]
+            at += 1
+            for j in range(1, k // 2 + 1):
+                c[j], c[k - j] = c[j] + c[k] * c[k - j], c[k - j] + c[k] * c[j]
+    for f in range(2):
+        product = work.polynomials[f]
+        _clear(product)
+        for i in range(work.orders[f] + 1):
+            for j in range(work.orders[SEASONAL + f] + 1):
+                product[i + j * work.period] += work.factors[f, i] * work.factors[SEASONAL + f, j]
+
+
+@inner
+def _divide(work: Work, out: Floats, y: Floats) -> None:
+    """out = y / θ(B), from rest. The recent values stay in registers."""
+    c = work.factors[MA]
+    c1, c2, c3, c4, c5 = c[1], c[2], c[3], c[4], c[5]
+    x1 = x2 = x3 = x4 = x5 = 0.0
+    if work.orders[MA] <= 1:
+        # Substituting the recursion into itself lets consecutive rows be computed side by side.
+        for t in range(len(out)):
+            x5, x3 = y[t] - c1 * x3, y[t]
+            out[t] = x5 + c1 * c1 * x2
+            x1, x2 = out[t], x1
+    else:
+        for t in range(len(out)):
+            out[t] = y[t] - c5 * x5 - c4 * x4 - c3 * x3 - c2 * x2 - c1 * x1
+            x1, x2, x3, x4, x5 = out[t], x1, x2, x3, x4
+    if work.orders[SEASONAL + MA]:
+        for t in range(work.period, len(out)):
+            for j in range(1, min(work.orders[SEASONAL + MA], t // work.period) + 1):
+                out[t] -= work.factors[SEASONAL + MA, j] * out[t - j * work.period]
+
+
+@inner
+def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> float:
+    """Take the earlier columns out of this one. Return weight·log RSS, and add its AR slopes.
+
+    The first q columns end at `reach`. By Gohberg and Semencul, x′Γ⁻¹x = |φ(B)x|² − |Gx|², where G
+    is the p × p lower-triangular Toeplitz matrix whose first column is φ's coefficients reversed.
+    """
+    p, phi = work.p, work.polynomials[AR]
+    x, dual, basis = work.x[column][:rows], work.dual[column][:rows], work.basis[column]
+    _clear(basis)
+    basis[column] = 1.0
+    explained = 0.0
+    for j in range(column):
+        if work.rss[j] > 0:
+            end = reach if j < work.q else rows
+            slope = _dot(x[:end], work.dual[j]) / work.rss[j]
+            _add(x[:end], -slope, work.x[j])
+            _add(basis, -slope, work.basis[j])
+            explained += slope * slope * work.rss[j]
+
+    shocks, head = work.spare[0][:rows], work.spare[1][:p]
+    _copy(shocks, x)
+    for lag in range(1, p + 1):
+        if phi[lag] != 0:
+            _add(shocks[lag:], phi[lag], x)
+    _copy(dual, shocks)
+    for lag in range(1, p + 1):
+        if phi[lag] != 0:
+            _add(dual[: rows - lag], phi[lag], shocks[lag:])
+    for k in range(p):
+        head[k] = _dot(phi[p - k : p + 1], x)
+        _add(dual[: k + 1], -head[k], phi[p - k :])
+    rss = _dot(x, dual)
+
+    if not rss > 1e-18 * explained:
+        work.rss[column] = 0.0
+        return inf if weight else 0.0
+    work.rss[column] = rss
+    if weight:
+        for lag in range(1, p + 1):
+            if lag % work.period <= work.orders[AR]:
+                slope = _dot(shocks[lag:], x) - _dot(head[p - lag :], x)
+                work.slopes[AR, lag] += 2 * weight / rss * slope
+    return weight * log(rss)
+
+
+@inner
+def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
+    """The deviance and its gradient. Leaves the regression at these values in `work`."""
+    p, q = work.p, work.q
+    rows, last = n + q, q + len(work.data) - 1
+    _expand(work, pacf)
+    _clear(work.slopes[AR])
+    _clear(work.slopes[MA])
+
+    total = 0.0
+    for column in range(p):  # −log|Γ⁻¹|, which is the same for p rows as for any more
+        _clear(work.x[column][:p])
+        work.x[column, column] = 1.0
+        total += _regress(work, column, p, p, -1.0)
+
+    # The presample columns are shifts of the impulse response, followed until it has died out.
+    reach = min(rows, 32 + 4 * q + p)
+    while q:
+        impulse = work.x[0][:reach]
+        _clear(impulse)
+        impulse[0] = 1.0
+        _divide(work, impulse, impulse)
+        tail = impulse[reach - 2 * q - p :]
+        if reach == rows or _dot(tail, tail) < 1e-20:
+            break
+        reach = min(rows, 3 * reach)
+
+    for column in range(last + 1):
+        end, weight = (reach, 1.0) if column < q else (rows, n if column == last else 0.0)
+        x = work.x[column][:end]
+        if column >= q:
+            _divide(work, x, work.data[column - q])
+        elif column:
+            x[0] = 0.0
+            _copy(x[1:], work.x[column - 1])
+        total += _regress(work, column, end, reach, weight)
+        if weight and q:
+            twice = work.spare[0][:end]
+            _divide(work, twice, x)
+            for lag in range(1, q + 1):
+                if lag % work.period <= work.orders[MA]:
+                    slope = _dot(work.dual[column][lag:end], twice)
+                    work.slopes[MA, lag] -= 2 * weight / work.rss[column] * slope
+
+    # The polynomials are linear in each partial autocorrelation, so a unit step is exact.
+    for i in range(len(pacf), -1, -1):
+        if i < len(pacf):
+            kept = pacf[i]
+            pacf[i] += 1.0
+            _expand(work, pacf)
+            pacf[i] = kept
+        moved = _dot(work.slopes[AR], work.polynomials[AR])
+        moved += _dot(work.slopes[MA], work.polynomials[MA])
+        if i == len(pacf):
+            base = moved
+        else:
+            gradient[i] = moved - base
+    _expand(work, pacf)
+    return total
+
+
+@inner
+def _descend(
+    work: Work, n: int, angles: Floats, inverse: Floats, tolerance: float, scratch: Floats
+) -> float:
+    """BFGS. Moves `angles` to a local minimum, updates the inverse Hessian, returns the deviance."""
+    k = len(angles)
+    pacf, gradient, trial, step, change, image = (
+        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5],
+    )  # fmt: skip
+    _clear(step)
+    value, descent, length = inf, 0.0, 0.0
+    for _ in range(100 * (k + 1)):
+        for i in range(k):
+            pacf[i] = EDGE * sin(angles[i] + length * step[i])
+        tried = _deviance(work, n, pacf, trial)
+        if not tried < value - 1e-4 * length * descent:
+            if length * descent < 0.1 * tolerance:
+                break
+            shrink = 0.5 * length * descent / (tried - value + length * descent)
+            length *= shrink if shrink > 0.05 else 0.05
+            continue
+        _add(angles, length, step)
+        for i in range(k):
+            trial[i] *= EDGE * cos(angles[i])
+            change[i] = trial[i] - gradient[i]
+            gradient[i] = trial[i]
+        bend = length * _dot(step, change)
+        if length and bend > 1e-3 * length * descent:
+            for i in range(k):
+                image[i] = _dot(inverse[i], change) * length / bend
+            stretch = length * (length + _dot(change, image)) / bend
+            for i in range(k):
+                _add(inverse[i], stretch * step[i] - image[i], step)
+                _add(inverse[i], -step[i], image)
+        elif length:  # no curvature along the step: go further that way
+            for i in range(k):
+                _add(inverse[i], 2 * step[i] / descent, step)
+        value = tried
+        for i in range(k):
+            step[i] = -_dot(inverse[i], gradient)
+        descent = -_dot(step, gradient)
+        if not descent > tolerance:
+            break
+        length = min(1.0, 0.3 / sqrt(_dot(step, step)))
+    return value
+
+
+class Windows(NamedTuple):
+    """Where to fit. Rows with a missing value are already left out."""
+
+    ret: Floats
+    """(rows,)"""
+    regressors: Floats
+    """(regressors, rows)"""
+    ends: Ints
+    sizes: Ints
+    """(origins,) each window is the `size` rows before its end."""
+    anchors: Floats
+    """(origins,) the level at the origin."""
+    tickers: Ints
+    """(origins,) a fit may start from the one before it if this is the same."""
+    future: Floats
+    """(origins, steps, regressors) NaN where unknown."""
+    detailed: Bools
+    """(origins,) where to fill in a row of Details."""
+
+
+class Found(NamedTuple):
+    """The fit at each origin."""
+
+    loglik: Floats
+    """(origins,) −∞ if the optimiser found nothing, +∞ if the series is constant."""
+    angles: Floats
+    """(origins, ARMA terms)"""
+    factors: Floats
+    """(origins, 4, MAX_ORDER + 1)"""
+    forecast: Floats
+    """(origins, steps) change in level."""
+
+
+class Details(NamedTuple):
+    """For inference. The coordinates are the orthogonalised regressors' slopes and the pacf."""
+
+    estimate: Floats
+    """(detailed, terms) NaN for a dependent regressor."""
+    jacobian: Floats
+    """(detailed, terms, terms) row i is the estimates' derivative by coordinate i."""
+    hessian: Floats
+    """(detailed, terms, terms) of the negative log-likelihood."""
+    outer: Floats
+    """(detailed, terms, terms) summed outer products of the rows' scores."""
+    residuals: Floats
+    """(detailed, width)"""
+    tss: Floats
+    """(detailed,)"""
+
+
+@inner
+def _report(work: Work, n: int, estimate: Floats, residuals: Floats) -> None:
+    """Copy out the estimates, and the expected shocks scaled so that their squares sum to RSS."""
+    q, regressors = work.q, len(work.data) - 1
+    last = q + regressors
+    for j in range(regressors):
+        estimate[j] = -work.basis[last, q + j]
+    at = regressors
+    for f in range(4):
+        for k in range(1, work.orders[f] + 1):
+            estimate[at] = work.factors[f, k] if f % 2 == MA else -work.factors[f, k]
+            at += 1
+    _shocks(work, last, residuals[:n])
+
+
+@inner
+def _shocks(work: Work, column: int, out: Floats) -> None:
+    """The shocks expected given a column, scaled so that their squares sum to its RSS."""
+    p, q, phi = work.p, work.q, work.polynomials[AR]
+    _copy(out, work.x[column][q:])
+    for lag in range(1, p + 1):
+        first = max(lag - q, 0)
+        _add(out[first:], phi[lag], work.x[column][q + first - lag :])
+    for t in range(p - q - 1, -1, -1):  # these have no p rows before them
+        out[t] = work.dual[column, q + t] - _dot(phi[1 : p + 1], out[t + 1 :])
+    _add(out, sqrt(work.rss[column] / (_dot(out, out) + 1e-300)) - 1, out)
+
+
+@inner
+def _infer(
+    work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, scratch: Floats
+) -> None:
+    """Fill in a row of Details, by central differences of the exact gradient and the residuals."""
+    q, regressors, k = work.q, len(work.data) - 1, len(pacf)
+    estimate, residuals = details.estimate[slot], details.residuals[slot][:n]
+    jacobian, hessian, gradient = details.jacobian[slot], details.hessian[slot], scratch[1]
+    for i in range(k):
+        row, kept = regressors + i, pacf[i]
+        _clear(scores[row])
+        for side in range(-1, 2, 2):
+            pacf[i] = kept + side * 2e-6
+            _deviance(work, n, pacf, gradient)
+            _report(work, n, estimate, residuals)
+            _add(hessian[row][regressors:], side / 8e-6, gradient)
+            _add(jacobian[row], side / 4e-6, estimate)
+            _add(scores[row][:n], -side / 4e-6, residuals)
+        pacf[i] = kept
+    _deviance(work, n, pacf, gradient)
+    _report(work, n, estimate, residuals)
+    variance = work.rss[q + regressors] / n
+    for j in range(regressors):
+        _shocks(work, q + j, scores[j][:n])
+        _copy(jacobian[j][:regressors], work.basis[q + j][q:])
+        hessian[j, j] = work.rss[q + j] / variance
+        if not work.rss[q + j]:
+            estimate[j] = np.nan
+    for i in range(regressors + k):
+        for t in range(n):
+            scores[i, t] *= residuals[t] / variance
+        for j in range(i + 1):
+            details.outer[slot, i, j] = details.outer[slot, j, i] = _dot(scores[i][:n], scores[j])
+
+
+@inner
+def _load(work: Work, windows: Windows, i: int, difference: Floats, level: Floats) -> int:
+    """Set `level` to a window's log prices and `work.data` to its differences. Return how many."""
+    end, size, q = windows.ends[i], windows.sizes[i], work.q
+    ret, height = windows.ret[end - size : end], windows.anchors[i]
+    level[size] = height
+    for t in range(size - 1, -1, -1):
+        height -= ret[t]
+        level[t] = height
+    n = size + 1 - max(len(difference) - 1, 1)
+    series = work.data[-1][q : q + n]
+    _clear(series)
+    for lag in range(len(difference)):
+        if difference[lag]:
+            _add(series, difference[lag], level[size + 1 - n - lag :])
+    for j in range(len(windows.regressors)):
+        _copy(work.data[-2 - j][q : q + n], windows.regressors[-1 - j][end - n :])
+    return n
+
+
+@inner
+def _forecast(work: Work, n: int, future: Floats, difference: Floats, level: Floats) -> None:
+    """Extend the autoregression x, and from it `level`, whose last rows are to be filled."""
+    p, q, steps, regressors = work.p, work.q, len(future), len(work.data) - 1
+    last, x, drift = q + regressors, work.x[q + regressors], regressors - future.shape[1]
+    for step in range(steps):
+        t, ahead = n + q + step, len(level) - steps + step
+        x[t] = 0.0
+        for lag in range(1, p + 1):
+            x[t] -= work.polynomials[AR, lag] * x[t - lag]
+        value = 0.0
+        for lag in range(q + 1):
+            value += work.polynomials[MA, lag] * x[t - lag]
+        for j in range(regressors):
+            known = future[step, j - drift] if j >= drift else 1.0
+            if known != known:
+                known = _sum(work.data[j][q : q + n]) / n
+            value -= work.basis[last, q + j] * known
+        for lag in range(1, len(difference)):
+            value -= difference[lag] * level[ahead - lag]
+        level[ahead] = value
+
+
+@reordered
+def _sum(a: Floats) -> float:
+    total = 0.0
+    for t in range(len(a)):
+        total += a[t]
+    return total
+
+
+class Search(NamedTuple):
+    """The local optima being followed from one origin to the next."""
+
+    angles: Floats
+    """(optima, ARMA terms)"""
+    inverses: Floats
+    """(optima, ARMA terms, ARMA terms) BFGS's inverse Hessians."""
+    gaps: Floats
+    """(optima,) deviance over the best one's, when last fitted; infinite for a free place."""
+    ages: Floats
+    """(optima,) origins since then."""
+    scratch: Floats
+    """(6, ARMA terms)"""
+    tune: Floats
+
+
+@inner
+def _search(work: Work, n: int, search: Search, starts: Floats, turn: int) -> int:
+    """Fit the optima that may be best, and return the best one's place.
+
+    At turn 0 that is one from every start. At later turns it is the last best, its close rivals,
+    and now and then the next start in rotation, in the place of the worst.
+    """
+    T = search.tune
+    gaps, ages, count = search.gaps, search.ages, len(starts)
+    worst = 0
+    for s in range(count):
+        if gaps[s] > gaps[worst]:
+            worst = s
+    best, lowest = 0, inf
+    every = int(T[0])
+    for s in range(count):
+        ages[s] += 1
+        restart = turn == 0 or (s == worst and gaps[s] > 0 and turn % every == 0)
+        if restart:
+            _copy(search.angles[s], starts[turn // every % count if turn else s])
+            for i in range(starts.shape[1]):
+                _clear(search.inverses[s, i])
+                search.inverses[s, i, i] = T[1] / n
+        if restart or gaps[s] <= T[2] * sqrt(ages[s]):
+            tolerance = T[3] if turn else T[4]
+            gaps[s] = _descend(
+                work, n, search.angles[s], search.inverses[s], tolerance, search.scratch
+            )
+            ages[s] = 0
+            if gaps[s] < lowest:
+                best, lowest = s, gaps[s]
+    for s in range(count):
+        if not ages[s]:
+            gaps[s] -= lowest
+            if s != best and not gaps[s] > T[5]:
+                gaps[s] = inf
+    return best
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _fit_windows(
+    work: Work,
+    search: Search,
+    windows: Windows,
+    difference: Floats,
+    starts: Floats,
+    found: Found,
+    details: Details,
+    level: Floats,
+    scores: Floats,
+) -> None:
+    turn, slot, steps, pacf = 0, -1, windows.future.shape[1], search.scratch[0]
+    for i in range(len(windows.ends)):
+        n, size = _load(work, windows, i, difference, level), windows.sizes[i]
+        slot += windows.detailed[i]
+        series = work.data[-1][work.q : work.q + n]
+        squares = _dot(series, series)
+        tss = squares - _sum(series) ** 2 / n
+        if (
+            windows.tickers[i] != windows.tickers[i - 1]
+            or windows.ends[i] > windows.ends[i - 1] + 5
+        ):
+            turn = 0
+        if not tss > 1e-13 * squares + 1e-24:
+            found.loglik[i], turn = inf, 0
+            continue
+        best = _search(work, n, search, starts[min(i, len(starts) - 1)], turn)
+        for j in range(len(pacf)):
+            found.angles[i, j] = search.angles[best, j]
+            pacf[j] = EDGE * sin(search.angles[best, j])
+        deviance = _deviance(work, n, pacf, search.scratch[1])
+        if not deviance < inf:
+            found.loglik[i], turn = -inf, 0
+            continue
+        turn += 1
+        found.loglik[i] = -0.5 * (deviance + n * (1 + log(2 * pi / n)))
+        for f in range(4):
+            _copy(found.factors[i, f], work.factors[f])
+        _forecast(work, n, windows.future[i], difference, level[: size + 1 + steps])
+        for step in range(steps):
+            found.forecast[i, step] = level[size + 1 + step] - level[size]
+        if windows.detailed[i]:
+            details.tss[slot] = tss
+            _infer(work, n, pacf, details, slot, scores, search.scratch)
+
+
+TUNE = np.array([4, 10, 1.0, 1e-3, 1e-4, 0.01])
+
+
+def fit_windows(
+    windows: Windows,
+    orders: tuple[int, int, int, int],
+    period: int,
+    drift: bool,
+    difference: Floats,
+    starts: Floats,
+) -> tuple[Found, Details]:
+    """Fit one model in each window.
+
+    `orders` are the four factors' and `difference` is the differencing polynomial. `starts` holds
+    angles, as (origins or 1, starts, ARMA terms).
+    """
+    p, q = orders[AR] + period * orders[SEASONAL + AR], orders[MA] + period * orders[SEASONAL + MA]
+    count, steps, exog = windows.future.shape
+    regressors = drift + exog
+    _, optima, k = starts.shape
+    width, terms = int(windows.sizes.max(initial=0)), regressors + k
+    rows, columns = width + q + steps + 1, max(p, q + regressors + 1)
+    detailed = int(windows.detailed.sum())
+    factors = np.zeros((4, MAX_ORDER + 1))
+    factors[:, 0] = 1.0
+    work = Work(
+        np.array(orders, np.int64),
+        period,
+        p,
+        q,
+        factors,
+        polynomials=np.zeros((2, max(p, q) + 1)),
+        slopes=np.zeros((2, max(p, q) + 1)),
+        data=np.zeros((regressors + 1, rows)),
+        x=np.zeros((columns, rows)),
+        dual=np.zeros((columns, rows)),
+        rss=np.zeros(columns),
+        basis=np.zeros((columns, columns)),
+        spare=np.zeros((2, rows)),
+    )
+    work.data[: int(drift), q:] = 1.0
+    search = Search(
+        angles=np.zeros((optima, k)),
+        inverses=np.zeros((optima, k, k)),
+        gaps=np.zeros(optima),
+        ages=np.zeros(optima),
+        scratch=np.zeros((6, k)),
+        tune=TUNE,
+    )
+    found = Found(
+        loglik=np.zeros(count),
+        angles=np.zeros((count, k)),
+        factors=np.zeros((count, *factors.shape)),
+        forecast=np.full((count, steps), np.nan),
+    )
+    details = Details(
+        estimate=np.full((detailed, terms), np.nan),
+        jacobian=np.zeros((detailed, terms, terms)),
+        hessian=np.zeros((detailed, terms, terms)),
+        outer=np.zeros((detailed, terms, terms)),
+        residuals=np.zeros((detailed, windows.sizes[windows.detailed].max(initial=0))),
+        tss=np.full(detailed, np.nan),
+    )
+    level, scores = np.zeros(rows), np.zeros((terms, rows))
+    _fit_windows(work, search, windows, difference, starts, found, details, level, scores)
+    return found, details
