@@ -1,0 +1,75 @@
+"""Numbers as people write them: either decimal mark, grouped digits, currency signs."""
+
+import re
+import unicodedata
+
+CURRENCIES = "USD|EUR|GBP|GBX|JPY|CHF|CAD|AUD|NZD|HKD|CNY|INR|KRW|SGD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
+MISSING = frozenset(
+    spelling
+    for marker in ("", "-", "--", "–", "—", ".", "NA", "N/A", "#N/A", "#N/A N/A", "<NA>", "NaN")
+    for spelling in (marker, marker.lower(), marker.upper())
+) | {"null", "NULL", "Null", "None", "none", "NaT", "n.a.", "N/D", "#NV", "\\N"}
+
+_CURRENCY = re.compile(rf"[A-Z]{{0,2}}[$€£¥₹₩₽₺₪]|{CURRENCIES}|kr\.?|zł|Rs\.?|円")
+_SCALES = {"K": "e3", "k": "e3", "M": "e6", "m": "e6", "B": "e9"}
+_SPLIT = re.compile(r"(.+?) ?(?::|/|-?for-?) ?(.+)")
+_TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_WRITTEN = {
+    mark: re.compile(
+        rf"[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{2,3}})*[{other} '’]\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_TO_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+
+
+class Stored(str):
+    """A cell that its file stores as a number, so that the decimal mark is not in question."""
+
+
+def number(cell: str, mark: str, name: str = "close") -> float | None:
+    """A cell of the column `name`, given the decimal mark. Raises ValueError if it is no number."""
+    if cell in MISSING:
+        return None
+    if mark == "." or isinstance(cell, Stored):
+        try:
+            return float(cell)
+        except ValueError:
+            pass
+    if name == "split" and (ratio := _SPLIT.fullmatch(cell)):
+        new, old = number(ratio[1], mark), number(ratio[2], mark)
+        if not new or not old:
+            raise ValueError(cell)
+        return new / old
+    text = _bare(cell)
+    if text in MISSING:
+        return None
+    if name == "volume" and text[-1] in _SCALES:
+        text = text[:-1].rstrip() + _SCALES[text[-1]]
+    if not _WRITTEN[mark].fullmatch(text) and text.lstrip("-") != "inf":
+        raise ValueError(cell)
+    return float(text.translate(_TO_PYTHON[mark]))
+
+
+def possible_marks(cell: str) -> str:
+    """The decimal marks with which a cell is a number. Empty if the mark makes no difference."""
+    text = _bare(cell).rstrip("KkMmB ")
+    if isinstance(cell, Stored) or text in MISSING:
+        return ""
+    if _TWO_WAYS.fullmatch(text):
+        return ".,"
+    marks = [mark for mark, written in _WRITTEN.items() if written.fullmatch(text)]
+    return marks[0] if len(marks) == 1 else ""
+
+
+def is_number(cell: str) -> bool:
+    text = _bare(cell)
+    return any(c.isdigit() for c in text) and any(w.fullmatch(text) for w in _WRITTEN.values())
+
+
+def _bare(cell: str) -> str:
+    """A cell without its currency, and with a plain minus sign."""
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    text = _CURRENCY.sub("", text, count=1).strip()
+    return f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text

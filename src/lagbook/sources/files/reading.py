@@ -1,0 +1,40 @@
+"""What was read from a file."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from lagbook.sources.files.quoting import plain, some
+
+
+@dataclass(frozen=True)
+class Reading:
+    path: Path
+    tickers: list[str]  # sorted
+    first: date
+    last: date
+    rows: int
+    columns: dict[str, str]  # our name → the file's header (the first ticker's, in a wide file)
+    left_out: dict[str, int]  # reason → rows
+    as_traded: bool  # adj_close is a copy of close, and the file's actions are yet to be applied
+
+    def describe(self) -> str:
+        """A few lines for the user, however many tickers there are."""
+        columns = (
+            name if header.casefold() == name else f"{name} ← {plain(header) or '(unnamed)'}"
+            for name, header in self.columns.items()
+        )
+        lines = [
+            f"{plain(self.path.name, 255)}: {self.rows:,} bar{'s' * (self.rows != 1)}, "
+            f"{self.first} to {self.last}",
+            f"  tickers: {some(self.tickers)}",
+            f"  columns: {', '.join(columns)}",
+        ]
+        if self.left_out:
+            reasons = (f"{reason} ({count:,})" for reason, count in self.left_out.items())
+            lines.append(f"  rows left out: {', '.join(reasons)}")
+        if self.as_traded:
+            lines.append("  no adjusted close: it is computed from the dividends and splits")
+        elif "adj_close" not in self.columns:
+            lines.append("  no adjusted close: the close is taken as adjusted")
+        return "\n".join(lines)

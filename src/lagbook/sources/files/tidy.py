@@ -1,0 +1,123 @@
+"""Leaves one bar per ticker and day in the table. A clean table is only looked at."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+import duckdb
+
+from lagbook.errors import InputError
+from lagbook.sources.files.quoting import plain
+
+NO_CLOSE = "no close"
+REPEATED = "repeated day"
+NO_LATER_BAR = "dividend or split after the last bar"
+
+_PRICED = "coalesce(close, adj_close) IS NOT NULL"
+
+
+class TwoCloses(Exception):
+    """A ticker has two different closes on one day."""
+
+    def __init__(self, ticker: str, day: date, low: float, high: float) -> None:
+        super().__init__(f"{plain(ticker)} has two different closes on {day}, {low} and {high}")
+        self.ticker, self.day = ticker, day
+
+
+@dataclass(frozen=True)
+class Tidied:
+    tickers: list[str]
+    first: date
+    last: date
+    rows: int
+    left_out: Counter[str]
+    has_adjusted: bool  # False if the column of adjusted closes was empty
+
+
+def tidy(con: duckdb.DuckDBPyConnection, table: str) -> Tidied:
+    bars, left_out = f"temp.{table}", Counter[str]()
+    [(rows, priced, closes, adjusted, first, last)] = con.execute(f"""
+        SELECT count(*), count(*) FILTER ({_PRICED}), count(close), count(adj_close),
+            min(date) FILTER ({_PRICED}), max(date) FILTER ({_PRICED})
+        FROM {bars}
+    """).fetchall()
+    if not priced:
+        raise no_prices()
+    # A bit per day finds repeats three times as fast as grouping by ticker and day.
+    days = con.execute(f"""
+        SELECT ticker, bit_count(bitstring_agg(
+            (date - DATE '{first}')::INTEGER, 0, {(last - first).days}))
+        FROM {bars} WHERE {_PRICED} GROUP BY ticker
+    """).fetchall()
+    kept = sum(count for _, count in days)
+    if kept < priced:
+        _collapse(con, table)
+        left_out[REPEATED] = priced - kept
+    if priced < rows:
+        left_out[NO_LATER_BAR] = _move_actions(con, bars)
+        left_out[NO_CLOSE] = rows - priced - left_out[NO_LATER_BAR]
+        con.execute(f"DELETE FROM {bars} WHERE NOT {_PRICED}")
+    for name, other, count in (("close", "adj_close", closes), ("adj_close", "close", adjusted)):
+        if count < priced:  # for some ticker the column may be empty, which is as good as absent
+            con.execute(f"""
+                UPDATE {bars} SET {name} = {other}
+                WHERE ticker IN (SELECT ticker FROM {bars} GROUP BY ticker HAVING count({name}) = 0)
+            """)
+    return Tidied(sorted(name for name, _ in days), first, last, kept, +left_out, adjusted > 0)
+
+
+def no_prices() -> InputError:
+    return InputError("there are no prices under the header. Save or download the file again.")
+
+
+def _collapse(con: duckdb.DuckDBPyConnection, table: str) -> None:
+    """Keeps the fullest of the rows that agree on a day's close. Refuses if they do not."""
+    clash = con.execute(f"""
+        SELECT ticker, date,
+            count(DISTINCT (open, high, low, close, adj_close, volume)) AS versions,
+            [min(close), max(close)] AS closes, [min(adj_close), max(adj_close)] AS adjusted
+        FROM temp.{table} WHERE {_PRICED} GROUP BY ticker, date
+        HAVING versions > 2 OR closes[1] < closes[2] OR adjusted[1] < adjusted[2]
+        ORDER BY versions DESC, date, ticker LIMIT 1
+    """).fetchall()
+    for ticker, day, versions, closes, adjusted in clash:
+        if versions > 2:
+            raise InputError(
+                f"{plain(ticker)} has {versions:,} different bars on {day}: this is intraday data, "
+                "or several tickers under one name.\n"
+                "Save daily bars, with a column named Ticker if there are several tickers."
+            )
+        raise TwoCloses(ticker, day, *(closes if closes[0] != closes[1] else adjusted))
+    con.execute(f"""
+        CREATE OR REPLACE TEMP TABLE {table} AS
+        SELECT * REPLACE (max(dividend) OVER day AS dividend, max(split) OVER day AS split)
+        FROM temp.{table}
+        WINDOW day AS (PARTITION BY ticker, date, {_PRICED})
+        QUALIFY NOT {_PRICED} OR 1 = row_number() OVER (
+            day ORDER BY close IS NULL, adj_close IS NULL, volume DESC NULLS LAST, open, high, low)
+    """)
+
+
+def _move_actions(con: duckdb.DuckDBPyConnection, bars: str) -> int:
+    """Moves the actions of rows without a close to the next bar. Counts those that have none."""
+    moves = f"""
+        WITH actions AS (
+            SELECT ticker, date, sum(DISTINCT dividend) AS dividend, max(split) AS split FROM {bars}
+            WHERE coalesce(dividend, split) IS NOT NULL GROUP BY ticker, date
+        )
+        SELECT actions.ticker, next.date, sum(dividend) AS dividend, product(split) AS split,
+            count(*) AS actions
+        FROM actions ASOF LEFT JOIN (SELECT ticker, date FROM {bars} WHERE {_PRICED}) AS next
+            ON actions.ticker = next.ticker AND actions.date <= next.date
+        GROUP BY ALL
+    """
+    if not con.execute(f"""
+        FROM {bars} WHERE NOT {_PRICED} AND coalesce(dividend, split) IS NOT NULL LIMIT 1
+    """).fetchall():
+        return 0
+    stranded = con.execute(f"SELECT actions FROM ({moves}) WHERE date IS NULL").fetchall()
+    con.execute(f"""
+        UPDATE {bars} AS bar SET dividend = moved.dividend, split = moved.split
+        FROM ({moves}) AS moved WHERE bar.ticker = moved.ticker AND bar.date = moved.date
+    """)
+    return sum(count for (count,) in stranded)
