@@ -13,6 +13,7 @@ from lagbook.sources.files.spelling import FORMAT_OPTION
 
 NOT_DATA = "heading, note or total"
 
+_GARBLED = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffd]")
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|average|avg|mean|median|min|max|count)\b", re.IGNORECASE
 )
@@ -38,11 +39,11 @@ def parse(grid: Grid, dates: Dates, mark: str, left_out: Counter[str]) -> Iterat
         started = True
         if len(cells) < needed or any(cells[width:]):
             raise InputError(
-                f"{grid.unit} {line} has {len(cells)} cells, but the header has {width}.\n"
+                f"{grid.unit} {line} has {len(cells)} cell(s), but the header has {width}.\n"
                 "Complete or remove it, and put quotes around any number that holds the separator."
             )
         ticker = None if layout.ticker is None else cells[layout.ticker]
-        if ticker is not None and (not ticker or "\ufffd" in ticker):
+        if ticker is not None and not is_ticker(ticker):
             raise InputError(f"{grid.unit} {line} has no readable ticker. Fill it in.")
         row: list[object] = [day, ticker]
         for column, name in values.items():
@@ -55,6 +56,11 @@ def parse(grid: Grid, dates: Dates, mark: str, left_out: Counter[str]) -> Iterat
                     "Correct or empty that cell."
                 ) from None
         yield row
+
+
+def is_ticker(text: str | None) -> bool:
+    """Any text will do that is trimmed, and free of control characters and undecoded bytes."""
+    return bool(text and text == text.strip() and not _GARBLED.search(text))
 
 
 def _is_note(grid: Grid, cells: list[str]) -> bool:

@@ -26,7 +26,7 @@ class Grid(ABC):
 
     def body(self) -> Iterator[Row]:
         """The rows under the header that are not blank."""
-        return (row for row in islice(self.rows(), self.layout.start, None) if any(row[1]))
+        return islice((row for row in self.rows() if any(row[1])), self.layout.start, None)
 
     def direct(self, dates: Dates, mark: str) -> str | None:
         """A query that reads the body, if clean, as typed columns c0, c1, …; or None."""

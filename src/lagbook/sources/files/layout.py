@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from lagbook.errors import InputError
 from lagbook.sources.files.dates import is_date
@@ -11,7 +12,7 @@ from lagbook.sources.files.names import VALUES, key, meaning, rank
 from lagbook.sources.files.numbers import CURRENCIES, is_number
 from lagbook.sources.files.quoting import shown, some
 
-HEAD_ROWS = 60  # the header lies within these
+HEAD_ROWS = 60  # the header lies within this many rows that are not blank
 
 Series = dict[str, int]  # our name → column
 Label = tuple[str, str]  # what a column's header says: its ticker ("" if none) and its own name
@@ -26,7 +27,7 @@ _INDEX = re.compile(r"|index|unnamed\d*|indexlevel\d+")
 @dataclass(frozen=True)
 class Layout:
     header: list[str]
-    start: int  # how many rows lie above the body
+    start: int  # how many rows, blank ones aside, lie above the body
     date: int
     ticker: int | None  # the column of tickers, in a long file
     series: dict[str, Series]  # by ticker, which is "" if the header names none
@@ -44,9 +45,12 @@ class Layout:
         return {name: self.header[i] for name, i in first.items() if i is not None}
 
 
+def head_of(rows: Iterable[list[str]]) -> list[list[str]]:
+    return list(islice(filter(any, rows), HEAD_ROWS))
+
+
 def find(head: Sequence[list[str]]) -> Layout | None:
     """The layout under the first row that names a close, else under a row of tickers."""
-    head = [row or [""] for row in head]
     for attempt in (_named, _closes_only):
         for index, row in enumerate(head):
             if len(row) > 1 and (layout := attempt(head, index)):
@@ -56,7 +60,7 @@ def find(head: Sequence[list[str]]) -> Layout | None:
 
 def not_found(head: Sequence[list[str]]) -> InputError:
     """Why `find` found nothing."""
-    rows = [[cell for cell in row if cell] for row in head if any(row)]
+    rows = [[cell for cell in row if cell] for row in head]
     if not rows:
         return InputError("the file is empty. Save or download it again.")
     likeliest = max(rows, key=lambda row: sum(meaning(cell) is not None for cell in row))
@@ -108,7 +112,14 @@ def _closes_only(head: Sequence[list[str]], index: int) -> Layout | None:
     date = _date_column(header, below)
     if date is None or any(map(is_date, header)):
         return None
-    columns = [i for i, cell in enumerate(header) if i != date and not _INDEX.fullmatch(key(cell))]
+    filled = [row for row in below if len(row) >= len(header)]
+    columns = [
+        i
+        for i, name in enumerate(header)
+        if i != date
+        and not _INDEX.fullmatch(key(name))
+        and (_SYMBOL.fullmatch(name) or any(is_number(row[i]) for row in filled))
+    ]
     tickers = [header[i] for i in columns]
     symbols = sum(bool(_SYMBOL.fullmatch(ticker)) for ticker in tickers)
     lower_case = len(tickers) > 1 and all(re.fullmatch(r"[a-z]{1,5}", t) for t in tickers)
@@ -177,7 +188,7 @@ def _date_column(names: list[str], below: Sequence[list[str]]) -> int | None:
     """The column named as a date, else the first that holds dates under a name that is none."""
     if named := [i for i, name in enumerate(names) if meaning(name) == "date"]:
         return min(named, key=lambda i: rank(names[i]))
-    first = next((row for row in below if any(row)), [])
+    first = below[0] if below else []
     pairs = enumerate(zip(names, first, strict=False))
     return next((i for i, (name, cell) in pairs if is_date(cell) and not is_date(name)), None)
 

@@ -32,8 +32,8 @@ def directly(
         FROM temp.{table} GROUP BY ticker
     """).fetchall()
     years = range(YEARS.start, date.today().year + 2)  # DuckDB reads the year 62 as 2062
-    return all(
-        name and name == name.strip() and dated and first in years and last in years
+    return bool(spans) and all(
+        cells.is_ticker(name) and dated and first in years and last in years
         for name, first, last, dated in spans
     )
 

@@ -11,6 +11,7 @@ import duckdb
 
 from lagbook.errors import InputError
 from lagbook.sources.files import load
+from lagbook.sources.files.cells import is_ticker
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, check_size
 from lagbook.sources.files.names import key
@@ -94,7 +95,7 @@ def _read(
     ticker = (ticker or "").strip() or _AFTER_TICKER.sub("", path.name).strip().upper()
     if grid.layout.ticker is not None or "" not in grid.layout.series:
         ticker = ""
-    elif not ticker or not ticker.isprintable():
+    elif not is_ticker(ticker):
         raise InputError("neither the file nor its name gives a ticker. Give one with --ticker.")
     dates, mark = date_spelling(grid, date_format), decimal_mark(grid)
 

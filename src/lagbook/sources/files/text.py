@@ -14,9 +14,9 @@ from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, Row
 from lagbook.sources.files.quoting import literal, path_literal
 
-SEPARATORS = ",;\t| "
+SEPARATORS = "\t;|, "  # those that also occur inside cells come last
 # Prices hold too few letters to tell one single-byte code page from another, so only one is listed.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SAMPLE_BYTES = 2**18
 
 _QUOTED_NUMBER = re.compile(r'"[^",\d\n]{0,4}\d+[.,]\d{3}[^",\d\n]{0,4}"')
@@ -32,21 +32,23 @@ class Text(Grid):
             sample = file.read(SAMPLE_BYTES)
         if len(sample) == SAMPLE_BYTES:
             sample = sample.rstrip(bytes(range(128, 256)))  # do not end inside a character
-        match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1.0).best()
+        # By the default threshold, which suits prose, a table of numbers and signs is noise.
+        match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=10).best()
         if match is None:
             raise InputError("this is not text in a known encoding. Save it as CSV in UTF-8.")
         self.encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        self.sample = str(match)[: 2**14]
 
         heads = []
-        for self.separator in SEPARATORS:
-            heads.append([cells for _, cells in islice(self.rows(), layout.HEAD_ROWS)])
+        for self.separator in [s for s in SEPARATORS if s in self.sample] or [","]:
+            heads.append(layout.head_of(cells for _, cells in self.rows()))
             if found := layout.find(heads[-1]):
                 break
         else:
-            raise layout.not_found(max(heads[:-1], key=lambda head: sum(map(len, head))))
+            raise layout.not_found(heads[0])
         self.layout = found
         # Between commas, numbers that need no quotes have a decimal point.
-        if self.separator == "," and not _QUOTED_NUMBER.search(str(match), 0, 2**14):
+        if self.separator == "," and not _QUOTED_NUMBER.search(self.sample):
             self.mark = "."
 
     def rows(self) -> Iterator[Row]:
@@ -70,7 +72,7 @@ class Text(Grid):
         date, ticker, values = self.layout.date, self.layout.ticker, self.layout.values
         if self.encoding != "utf_8_sig" or len(cells) != len(self.layout.header):
             return None
-        if not (day := dates.sql(f"c{date}", cells[date])):
+        if not self._skips_alike(line) or not (day := dates.sql(f"c{date}", cells[date])):
             return None
         types = (f"c{i}: '{'DOUBLE' if i in values else 'VARCHAR'}'" for i in range(len(cells)))
         as_written = f"'c{date}'" if ticker is None else f"'c{date}', 'c{ticker}'"
@@ -81,6 +83,12 @@ class Text(Grid):
                 escape = '"', decimal_separator = '{mark}', compression = 'none',
                 nullstr = [{_NULLS}], force_not_null = [{as_written}], hive_partitioning = false)
         """
+
+    def _skips_alike(self, line: int) -> bool:
+        """Whether DuckDB counts the lines above `line` as we do. If not, it would lose rows."""
+        numbers = [number for number, _ in islice(self.rows(), line)]
+        one_line_each = numbers == list(range(1, line + 1))
+        return one_line_each and len(set(re.findall(r"\r\n?|\n", self.sample.rstrip()))) == 1
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:

@@ -27,9 +27,7 @@ class Workbook(Grid):
                 "this is a damaged or protected workbook, or an archive. "
                 "Unpack it, or save it again as .xlsx or CSV."
             ) from None
-        heads = {
-            name: [_texts(row) for row in rows[: layout.HEAD_ROWS]] for name, rows in sheets.items()
-        }
+        heads = {name: layout.head_of(map(_texts, rows)) for name, rows in sheets.items()}
         found = {name: one for name, head in heads.items() if (one := layout.find(head))}
         if not found:
             raise layout.not_found([row for head in heads.values() for row in head])
@@ -51,10 +49,8 @@ def _sheets(path: Path) -> dict[str, Sequence[Sequence[object]]]:
         check_size(size, MAX_UNPACKED_BYTES, "the unpacked workbook")
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    return {
-        name: book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
-        for name in book.sheet_names
-    }
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return {s.name: s.to_python(skip_empty_area=False, preserve_errors=True) for s in sheets}
 
 
 def _texts(row: Sequence[object]) -> list[str]:
