@@ -81,7 +81,7 @@ def walk(history: History, first_year: int) -> tuple[Ints, Floats, dict[str, Flo
         followed = ahead(history.ret[first:last])[own - first]
         for scored in np.unique(year[year >= first_year]):
             start, stop = np.searchsorted(year, [scored, scored + 1])
-            if start >= WARM_UP:
+            if start >= WARM_UP and np.mean(ret[:start] == 0) < 0.5:  # else GARCH's fit diverges
                 rows.append(own[start:stop])
                 actual.append(followed[start:stop])
                 for name, peer in PEERS.items():

@@ -60,7 +60,7 @@ def _train(market: Market, kinds: Ints, cutoffs: Ints, horizons: Ints) -> tuple[
     shares, wanted = np.empty(len(kinds)), np.zeros(len(draw), np.bool_)
     for i, (kind, cutoff) in enumerate(zip(kinds.tolist(), cutoffs, strict=True)):
         past = market.informative & (market.kind == kind) & (history.closed_at < cutoff)
-        shares[i] = fit.ROWS / max(np.count_nonzero(past), 1)
+        shares[i] = fit.ROWS / max(int(np.count_nonzero(past)), 1)
         wanted |= past & (draw < shares[i])
     rows = np.flatnonzero(wanted)
     draw, kind_of = draw[rows], market.kind[rows]

@@ -23,10 +23,10 @@ ECHOES = {91: 0.8, 182: 0.6, 273: 0.5, 364: 1.0, 455: 0.2, 728: 0.5, 1092: 0.3}
 SEASON = 40
 """Calendar days within which one jump rules out the next. Twice this is below every echo."""
 NAMES = (
-    *("constant", "alone", "young", "size32", "size128", "swing1", "swing4", "swing12", "swing40"),
-    *("peer_size2", "peer_swing1", "peer_swing10", "alone_swing4", "alone_swing40", "trend32"),
-    *("volume2", "volume4", "volume100", "due", "eve", "weekend"),
-    *("echo", "hazard", "close", "hazard_eve", "near_eve", "hazard_storm"),
+    *("constant", "alone", "young", "size32", "size128", "swing4", "swing12", "swing40"),
+    *("peer_size2", "peer_swing1", "peer_swing10", "peer_travel40", "peer_gap3"),
+    *("alone_swing4", "alone_swing40", "trend32", "volume2", "volume4", "volume100", "weekend"),
+    *("due", "eve", "echo", "hazard", "close", "hazard_eve", "near_eve", "hazard_storm"),
 )
 """The regressors. A number is the span of an exponential mean, in trading days."""
 
@@ -90,7 +90,9 @@ class Block:
         overnight = np.minimum(np.abs(bars.ret - intraday), limit) * self.ranged
         spread = np.where(self.ranged, np.minimum(bars.hl_range, 2 * limit), self.size)
         body = np.where(self.ranged, np.minimum(np.abs(intraday), spread), 0)
-        self.swing = np.sqrt(0.5 * spread**2 - (2 * np.log(2) - 1) * body**2)  # Garman–Klass
+        # The Garman–Klass range has its own unit: a foreign fund moves mostly while it is shut.
+        swing = np.sqrt(0.5 * spread**2 - (2 * np.log(2) - 1) * body**2)
+        self.swing = np.minimum(ratio(swing, self.mean(swing, 1000)), 20)
         usual = self.before(self.mean(overnight + spread, 30))
         self.travel = filled(ratio(overnight + spread, usual), 1)
         self.gap = filled(ratio(overnight, usual))
@@ -138,7 +140,7 @@ class Block:
         return {
             "count": np.ones(len(self.size)),
             "size": np.minimum(self.size / self.typical, 20),
-            "swing": np.minimum(self.swing / self.typical, 20),
+            "swing": self.swing,
             "travel": np.minimum(self.travel, 5) - 1,
             "gap": np.minimum(self.gap, 2),
             "volume": self.volume,
@@ -214,11 +216,13 @@ class Features:
         columns["young"] = 1 / np.sqrt(np.maximum(block.seen[self.rows], 1))
         for span in (32, 128):
             columns[f"size{span}"] = level(block.size, span, self.typical)
-        for span in (1, 4, 12, 40):
-            columns[f"swing{span}"] = level(block.swing, span, self.typical)
+        for span in (4, 12, 40):
+            columns[f"swing{span}"] = level(block.swing, span)
         for name, span in (("size", 2), ("swing", 1), ("swing", 10)):
             together = level(ratio(others[name], peers), span)
             columns[f"peer_{name}{span}"] = (1 - alone) * together
+        for name, span in (("travel", 40), ("gap", 3)):
+            columns[f"peer_{name}{span}"] = mean(crowd[name], span)
         for name in ("swing4", "swing40"):
             columns[f"alone_{name}"] = alone * columns[name]
         columns["trend32"] = mean(np.clip(block.bars.ret / current, -4, 4), 32)

@@ -15,11 +15,13 @@ from lagbook.models.base import Bools, Floats, Ints
 
 PRIOR = Path(__file__).with_name("prior.json")
 TAILS = np.array([0.1, 0.9, 0.025, 0.975])
-ROWS = 60_000
+DAY = 86_400
+ROWS = 80_000
 """A fit is thinned to about this many rows."""
 RIDGE = 30.0
-PRIOR_ROWS = 2000
-"""The prior weighs as much as this many independent rows."""
+"""The penalty on leaving the prior, per day of horizon. It settles what the data cannot."""
+PRIOR_ROWS, PRIOR_WIDTH, PAST_WIDTH = 2000, 500, 100
+"""What the prior, its widths, and the widths of the whole past weigh, in independent rows."""
 ROWS_PER_DAY = 10
 """Tickers move together, so a day counts as no more independent rows than this."""
 
@@ -46,6 +48,7 @@ class Examples:
     """(origins,) epoch seconds."""
 
     def where(self, keep: Bools, before: int) -> tuple[Floats, Floats, Ints]:
+        """x, y and known_at of the examples kept that were complete before a time."""
         at = np.flatnonzero(keep & (self.known_at < before) & ~np.isnan(self.y))
         return self.x.take(at, axis=1), self.y[at], self.known_at[at]
 
@@ -81,7 +84,8 @@ def expected(index: Floats) -> Floats:
 def regress(x: Floats, y: Floats, start: Floats, ridge: float, steps: int) -> Floats:
     """Fit E|y| = exp(b′x) by gamma quasi-likelihood, with a ridge penalty on b − start.
 
-    Under the log link the information matrix is xx′ whatever b is, so Fisher scoring builds it once.
+    Under the log link the information matrix is xx′ whatever b is, so it is built once. The
+    steps of Fisher scoring are shortened to change ln(scale) by at most 0.5, root mean square.
     """
     information = np.empty((len(x), len(x)))
     for j in range(len(x)):
@@ -95,22 +99,36 @@ def regress(x: Floats, y: Floats, start: Floats, ridge: float, steps: int) -> Fl
     return b
 
 
+def evidence(known_at: Ints, horizon: int) -> float:
+    """How many independent rows these are worth, as they share days and overlap."""
+    days = len(np.unique(known_at // DAY))
+    return 1 / (1 / len(known_at) + 1 / (ROWS_PER_DAY * days)) / horizon
+
+
+def blend(old: Floats, new: Floats, rows: float, old_rows: float) -> Floats:
+    return old + rows / (rows + old_rows) * (new - old)
+
+
 def refit(x: Floats, y: Floats, known_at: Ints, horizon: int, start: Scale) -> Scale:
     """Move from the prior towards the examples, as far as their number warrants."""
     if not len(y):
         return start
     x = x.astype(np.float64)
-    days = len(np.unique(known_at // 86400))
-    independent = 1 / (1 / len(y) + 1 / (ROWS_PER_DAY * days)) / horizon
-    trust = independent / (independent + PRIOR_ROWS)
     fitted = regress(x, y, start.coefficients, RIDGE * horizon, steps=4)
-    coefficients = start.coefficients + trust * (fitted - start.coefficients)
-    seen = np.quantile(y / expected(np.einsum("k,kn->n", coefficients, x)), TAILS)
-    trust = independent / (independent + PRIOR_ROWS / 4)
+    n = evidence(known_at, horizon)
+    coefficients = blend(start.coefficients, fitted, n, PRIOR_ROWS)
+
+    # The width follows the last year. Drift and skew are harder to see, and take the whole past.
+    scaled = y / expected(np.einsum("k,kn->n", coefficients, x))
+    recent = known_at > known_at.max() - 365 * DAY
+    side, cover = np.sign(start.ends), np.abs(2 * TAILS - 1)
+    width = np.quantile(np.abs(scaled), cover)
+    lean = blend(np.zeros(4), side * np.quantile(scaled, TAILS) - width, n, PRIOR_ROWS)
+    width = blend(np.abs(start.ends), width, n, PRIOR_WIDTH)
+    lately = np.quantile(np.abs(scaled[recent]), cover)
+    width = blend(width, lately, evidence(known_at[recent], horizon), PAST_WIDTH)
     # Whatever the drift has been, each band holds the forecast, and the wider holds the narrower.
-    side = np.sign(start.ends)
-    reach = side * (start.ends + trust * (seen - start.ends))
-    reach[:2] = np.maximum(reach[:2], 0.25 * np.abs(start.ends[:2]))
+    reach = np.maximum(width + lean, 0.25 * np.abs(start.ends))
     reach[2:] = np.maximum(reach[2:], 1.1 * reach[:2])
     return Scale(coefficients, side * reach)
 
