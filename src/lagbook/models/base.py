@@ -51,6 +51,18 @@ class Panel:
     design[r, 0] holds the terms of row r itself.
     """
 
+    def owners(self, rows: Ints) -> Ints:
+        """The ticker that each row belongs to."""
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def shifted(self, values: Floats, ahead: int) -> Floats:
+        """Each row's value from `ahead` rows later in the same ticker, NaN past its ends."""
+        moved = np.roll(values, -ahead)
+        reach = np.arange(min(ahead, 0), max(ahead, 0))
+        crossing = (self.offsets[:, None] - 1 - reach).ravel()
+        moved[crossing[(crossing >= 0) & (crossing < len(values))]] = np.nan
+        return moved
+
 
 @dataclass(frozen=True)
 class Origins:
@@ -91,6 +103,8 @@ class Fits:
     """(detailed,) λ, or NaN."""
     loglik: Floats | None = None
     """(detailed,) given by maximum-likelihood models, whose p-values are then normal, not t."""
+    note: list[str] | None = None
+    """(detailed,) what an automatic order chose."""
 
     @classmethod
     def blank(cls, terms: list[str], origins: Origins, horizons: int, width: int) -> Self:
@@ -126,6 +140,11 @@ class Model(BaseModel):
     def regression(self) -> "Formula | None":
         """The formula whose columns the panel must carry."""
         return None
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether the model enters the ledger."""
+        return True
 
     def steps(self, horizons: Ints) -> int:
         """How many trading days ahead the panel's design must reach."""

@@ -1,0 +1,33 @@
+-- One row per large, surprising move that no other check explains.
+with judged as (
+    select
+        *,
+        exp(abs(jump)) as ratio,
+        least(abs(ln(ratio / round(ratio))), abs(ln(ratio / 1.5))) as from_split_ratio,
+        case
+            when traded then 'noted'
+            -- Until the next bar comes, a bad tick and a real move look the same.
+            when is_last then 'held'
+            when ratio > 9 then 'excluded'
+            when traded is null and ratio < 1.75 then 'noted'
+            when from_split_ratio < 0.03 + if(traded is null, 0, usual_move) then 'excluded'
+            when from_split_ratio < 0.1 and ratio > 2.7 then 'excluded'
+            else 'noted'
+        end as action
+    from unexplained
+    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(9))
+)
+
+select
+    ticker,
+    date,
+    date as last_date,
+    action,
+    format('the price moves {:+.0f}%', 100 * (exp(jump) - 1)) || case
+        when action = 'held' then ' on the newest bar, and range and volume do not confirm it'
+        when action = 'excluded' then ', like a split that is not listed; the return is left out'
+        when traded then ' in heavy trading; kept'
+        else '; kept'
+    end as detail,
+    if(action = 'excluded', jump, null) as adj_shift
+from judged

@@ -1,0 +1,59 @@
+-- One row per bar in `moves`, with what was `found` repaired or left out.
+with standing as (
+    from found where action <> 'noted' or (rule = 'gap' and not accepted)
+),
+
+by_day as (
+    select
+        ticker,
+        date,
+        bool_or(rule in ('spike', 'stale_feed')) as no_price,
+        bool_or(rule = 'bad_range') as no_range,
+        bool_or(rule in ('gap', 'large_move')) as no_return
+    from (
+        select ticker, rule, unnest(generate_series(date, last_date, interval 1 day))::date as date
+        from standing
+    )
+    group by all
+),
+
+-- A repair rescales every earlier bar, so the newest prices stay as the source gave them.
+shifts as (
+    select
+        ticker,
+        lag(date, 1, '-infinity') over (partition by ticker order by date) as first_date,
+        date as end_date,
+        exp(sum(adj_shift) over later) as adj_factor,
+        exp(coalesce(sum(price_shift) over later, 0)) as price_factor,
+        exp(-coalesce(sum(price_shift) filter (rule = 'unapplied_split') over later, 0)) as shares
+    from standing
+    where adj_shift is not null
+    window later as (partition by ticker order by date desc)
+),
+
+scaled as (
+    select
+        moves.*,
+        no_return,
+        if(no_price, null, coalesce(adj_factor, 1)) as adj_scale,
+        if(no_price, null, coalesce(price_factor, 1)) as price_scale,
+        if(no_range or close is null, null, price_scale) as range_scale,
+        coalesce(shares, 1) as volume_scale
+    from moves
+    left join by_day using (ticker, date)
+    left join shifts
+        on shifts.ticker = moves.ticker and moves.date >= first_date and moves.date < end_date
+)
+
+select
+    ticker, date, calendar, day_number, closes_at,
+    open * range_scale as open,
+    high * range_scale as high,
+    low * range_scale as low,
+    close * price_scale as close,
+    adj_close * adj_scale as adj_close,
+    volume * volume_scale as volume,
+    dividend,
+    split,
+    no_return is not true as follows_on
+from scaled

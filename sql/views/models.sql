@@ -1,0 +1,3 @@
+-- One row per model and spec: every set of settings that has been run.
+select model, spec, kind, settings, explanatory, is_current
+from internal.specs

@@ -1,0 +1,3 @@
+-- One row per finding of the data checks.
+select ticker, date, rule, action, detail
+from internal.findings

@@ -1,0 +1,1 @@
+"""The steps of a night, and of the commands that need no Prefect."""

@@ -1,0 +1,75 @@
+"""The unit of fitting: some tickers' arrays, and the origins that each model needs.
+
+A chunk holds no path and no connection, so it can go to a worker on another machine.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lagbook.models.base import Bools, Floats, Ints, Model, Origins, Panel
+from lagbook.models.tables import Tables, run_model
+from lagbook.store.design import Design, Rows
+
+MOST_ROWS = 500_000
+MOST_ORIGINS = 40_000
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Model
+    panel: Panel
+    origins: Origins
+
+
+@dataclass(frozen=True)
+class Chunk:
+    first_row: int
+    """Where its panels begin among all the workspace's rows."""
+    tickers: int
+    horizons: Ints
+    jobs: dict[str, Job]
+
+
+def fit_chunk(chunk: Chunk) -> dict[str, Tables]:
+    """Each model's tables, with `row` counted over the whole workspace."""
+    results = {name: run_model(job.model, job.panel, job.origins, chunk.horizons) for name, job in chunk.jobs.items()}
+    for tables in results.values():
+        for table in (tables.fits, tables.coefficients, tables.forecasts):
+            table["row"] = table["row"] + chunk.first_row
+    return results
+
+
+def spans(offsets: Ints, origins: Ints, at_least: int) -> Iterator[tuple[int, int]]:
+    """Runs of tickers with about equal work, small enough to bound a worker's memory."""
+    wanted = np.diff(np.searchsorted(origins, offsets))
+    work = np.maximum(np.diff(offsets) / MOST_ROWS, wanted / MOST_ORIGINS) * (wanted > 0)
+    pieces = max(at_least, int(np.ceil(work.sum())))
+    piece = ((work.cumsum() - work / 2) / (work.sum() or 1) * pieces).astype(int)
+    for number in np.unique(piece[wanted > 0]):
+        members = np.flatnonzero((piece == number) & (wanted > 0))
+        yield int(members[0]), int(members[-1]) + 1
+
+
+class Columns:
+    """What one model needs from a Design, and how to add it to a panel once that is read."""
+
+    def __init__(self, design: Design, model: Model, horizons: Ints) -> None:
+        self.formula = model.regression
+        if self.formula:
+            steps = range(1, model.steps(horizons) + 1) if self.formula.predictive else [0]
+            self._target = design.target(self.formula)
+            self._steps = [design.terms(self.formula, ahead) for ahead in steps]
+            self._waiting = design.waiting(self.formula)
+
+    def panel(self, plain: Panel, rows: Rows | None) -> Panel:
+        if self.formula is None or rows is None:
+            return plain
+        terms: Floats = np.stack([rows.matrix(names) for names in self._steps], axis=1)
+        return replace(plain, target=rows.columns[self._target], design=terms)
+
+    def waiting(self, rows: Rows | None, origins: Ints) -> Bools:
+        if self.formula is None or rows is None:
+            return np.zeros(len(origins), bool)
+        return rows.columns[self._waiting][origins] == 1

@@ -1,0 +1,59 @@
+"""The commands that write without fitting, and so need no Prefect."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from lagbook.config import load
+from lagbook.errors import InputError, nearest
+from lagbook.stages.check import check, review
+from lagbook.stages.load import load_files
+from lagbook.store import prices, publish
+from lagbook.store.engine import transaction
+from lagbook.store.runs import Outcome, plain_errors, start_run
+from lagbook.store.working import open_store
+from lagbook.store.workspace import Workspace
+
+
+def import_files(
+    workspace: Workspace, paths: Sequence[Path], ticker: str | None, date_format: str | None
+) -> tuple[list[str], Outcome]:
+    """Store all the files or none. Gives what was read, a few lines for each."""
+    with start_run(workspace, "import") as run:
+        with run.stage("fetch"), transaction(run.con):
+            named = ticker and run.config.symbol(ticker)
+            readings = load_files(run, paths, named, date_format or run.config.settings.date_format)
+        check(run)
+        review(run, [ticker for reading in readings for ticker in reading.tickers], inputs=False)
+        run.publish()
+    return [reading.describe() for reading in readings], run.outcome
+
+
+def accept(workspace: Workspace, ticker: str, day: date | None) -> tuple[list[str], Outcome]:
+    """Overrule a ticker's findings on one day, or else those that hold it. Gives them in words."""
+    with start_run(workspace, "accept") as run:
+        con, ticker = run.con, run.config.symbol(ticker)
+        if ticker not in (stored := prices.coverage(con)):
+            raise InputError(f"No prices for {ticker}. {nearest(ticker, stored)}")
+        findings = con.execute(
+            "select date, rule, detail from internal.findings "
+            "where ticker = $1 and coalesce(date = $2::date, action = 'held') order by all",
+            [ticker, day],
+        ).fetchall()
+        if not findings:
+            problem = f"has no finding on {day}" if day else "is not held. Give the finding's date"
+            raise InputError(f'{ticker} {problem}. `lagbook sql "from problems"` lists them.')
+        with transaction(con):
+            for found_on in {finding[0] for finding in findings}:
+                con.execute("insert into internal.accepted values (?, ?, ?)", [ticker, found_on, run.started_at])
+            con.execute("update internal.tickers set dirty_from = first_date where ticker = ?", [ticker])
+        check(run)
+        run.publish()
+    return [f"{ticker} {on} {rule}: {detail}" for on, rule, detail in findings], run.outcome
+
+
+def publish_now(workspace: Workspace) -> str | None:
+    """Publish the working database as it is. Gives the reason if that cannot be done."""
+    load(workspace.settings)
+    with plain_errors(), open_store(workspace, "publish") as store:
+        return publish.publish(store)

@@ -1,0 +1,155 @@
+"""Which fits the ledger lacks, the chunks that make them, and the writing of their results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from lagbook import clock
+from lagbook.config import Spec
+from lagbook.errors import InputError, LagbookError
+from lagbook.models.bands import History, bands
+from lagbook.models.base import Bools, Ints, Origins, Panel
+from lagbook.models.tables import Tables
+from lagbook.sources.calendars import as_days
+from lagbook.stages.chunks import Chunk, Columns, Job, spans
+from lagbook.store import ledger, prices
+from lagbook.store.design import Design, fetch_rows
+from lagbook.store.engine import transaction
+from lagbook.store.runs import Run
+
+_HISTORY = ("closes_at", "ret", "intraday", "hl_range", "rel_volume", "adj_close")
+
+
+@dataclass(frozen=True)
+class Request:
+    """Empty fields mean all that the settings name, for the last `backtest` origins."""
+
+    tickers: Sequence[str] = ()
+    models: Sequence[str] = ()
+    first: date | None = None
+    last: date | None = None
+
+
+class Forecaster:
+    """Hands out chunks, takes their results back, and writes them all in one transaction."""
+
+    def __init__(self, run: Run, request: Request) -> None:
+        self.run, self.request = run, request
+        self.horizons: Ints = np.array(run.config.settings.horizons)
+        self.specs = run.config.select(request.models)
+        self.tickers = list(prices.coverage(run.con))
+        if not self.tickers:
+            raise LagbookError(" ".join(run.outcome.attention) or "No prices are stored. Run `lagbook fetch`.")
+        self.rows = fetch_rows(run.con, "internal.daily", self.tickers, _HISTORY)
+        self.plain = Panel(self.rows.offsets, self.rows.columns["ret"], self.rows.columns["adj_close"])
+        self._results: list[dict[str, Tables]] = []
+        self._skipped: list[tuple[Spec, int, str]] = []
+        """Model, row and reason of each fit that is not tried."""
+        self.origins, detailed = self._candidates()
+        self._todo = self._plan(detailed)
+
+    def _members(self, spec: Spec) -> Bools:
+        """The tickers that this run fits with this model."""
+        named = set(spec.tickers or self.run.config.settings.tickers or self.tickers)
+        named &= set(self.request.tickers or named)
+        return np.array([ticker in named for ticker in self.tickers])
+
+    def _candidates(self) -> tuple[Ints, Bools]:
+        """The origins in question. The newest, and each month's first, get their coefficients kept."""
+        day, offsets, request = self.rows.day, self.rows.offsets, self.request
+        usable = np.isfinite(self.plain.price)
+        if request.last and not request.first:
+            usable &= day <= as_days(request.last)
+        rows = np.flatnonzero(usable)
+        ends = np.searchsorted(rows, offsets)
+        from_end = np.repeat(ends[1:], np.diff(ends)) - np.arange(len(rows))
+        if request.first:
+            keep = (day[rows] >= as_days(request.first)) & (day[rows] <= as_days(request.last or date.max))
+        else:
+            keep = from_end <= max(self.run.config.settings.backtest, 1)
+        rows, newest = rows[keep], from_end[keep] == 1
+        if not len(rows):
+            first, last = np.array([day.min(), day.max()], "datetime64[D]")
+            raise InputError(f"No stored bar is on those dates. The prices run from {first} to {last}.")
+        month, before = (day[r].astype("datetime64[D]").astype("datetime64[M]") for r in (rows, rows - 1))
+        self.run.outcome.as_of = np.datetime64(int(day[rows].max()), "D").item()
+        return rows, newest | ((month != before) & ~np.isin(rows, offsets))
+
+    def _plan(self, detailed: Bools) -> dict[str, tuple[Origins, Bools]]:
+        """For each model, the origins to fit, and which of all candidates' horizons are written."""
+        con, owners = self.run.con, self.plain.owners(self.origins)
+        written, fitted = ledger.existing(con, self.specs, self.tickers, owners, self.rows.day[self.origins], self.horizons)
+        holds = ledger.holds(con, self.request.last)
+        held = np.array([ticker in holds for ticker in self.tickers])
+        todo = {}
+        for number, spec in enumerate(self.specs):
+            members = self._members(spec)
+            for series in np.flatnonzero(members & held):
+                reason = f"held: {holds[self.tickers[series]]}"
+                self._skipped.append((spec, self.rows.offsets[series + 1] - 1, reason))
+            details = detailed & ~fitted[number]
+            lacking = details | (spec.model.forecasts & ~written[number].all(axis=1))
+            lacking &= (members & ~held)[owners]
+            todo[spec.name] = Origins(self.origins[lacking], details[lacking]), written[number]
+        return todo
+
+    def chunks(self, at_least: int) -> Iterator[Chunk]:
+        """The work, in at least so many pieces if there are that many tickers."""
+        offsets = self.rows.offsets
+        everything = np.unique(np.concatenate([origins.rows for origins, _ in self._todo.values()]))
+        for first, end in spans(offsets, everything, at_least):
+            lo, hi = int(offsets[first]), int(offsets[end])
+            plain = Panel(offsets[first : end + 1] - lo, self.plain.ret[lo:hi], self.plain.price[lo:hi])
+            design, parts = Design(last=self.request.last), []
+            for spec in self.specs:
+                origins = self._todo[spec.name][0]
+                part = slice(*np.searchsorted(origins.rows, [lo, hi]))
+                if part.start < part.stop:
+                    columns = Columns(design, spec.model, self.horizons)
+                    parts.append((spec, columns, origins.rows[part] - lo, origins.detailed[part]))
+            rows = design.read(self.run.con, self.tickers[first:end]) if design.wanted else None
+            jobs = {}
+            for spec, columns, at, detailed in parts:
+                waits = columns.waiting(rows, at)
+                self._skipped += [(spec, lo + row, _waits_for(spec)) for row in at[waits & detailed]]
+                if not waits.all():
+                    jobs[spec.name] = Job(spec.model, columns.panel(plain, rows), Origins(at[~waits], detailed[~waits]))
+            yield Chunk(lo, end - first, self.horizons, jobs)
+
+    def collect(self, results: dict[str, Tables]) -> None:
+        for name, tables in results.items():
+            made, written = tables.forecasts, self._todo[name][1]
+            new = ~written[np.searchsorted(self.origins, made["row"]), np.searchsorted(self.horizons, made["horizon"])]
+            made.update({field: values[new] for field, values in made.items()})
+        self._results.append(results)
+
+    def write(self) -> None:
+        con, columns = self.run.con, self.rows.columns
+        forecast_at = np.zeros(len(self.rows.day), bool)
+        for results in self._results:
+            for tables in results.values():
+                forecast_at[tables.forecasts["row"]] = True
+        rows = np.flatnonzero(forecast_at)
+        history = History(
+            self.rows.offsets, self.rows.day, columns["closes_at"].astype(np.int64),
+            columns["ret"], columns["intraday"], columns["hl_range"], columns["rel_volume"],
+        )  # fmt: skip
+        banded = bands(history, rows, self.horizons)
+        with transaction(con):
+            writer = ledger.Writer(self.run, self.tickers, self.plain, self.rows.day)
+            writer.specs(self.run.config.specs)
+            writer.origins(rows, self.horizons, banded, clock.now())
+            for spec in self.specs:
+                made = [results.pop(spec.name) for results in self._results if spec.name in results]
+                skipped = [(row, reason) for owner, row, reason in self._skipped if owner is spec]
+                self.run.outcome.forecasts += writer.add(spec, made, skipped)
+
+
+def _waits_for(spec: Spec) -> str:
+    formula = spec.model.regression
+    assert formula is not None
+    market = any(variable.name == "market" for variable in formula.variables)
+    names = [*formula.peers, *([spec.benchmark or "the other tickers"] if market else [])]
+    return f"waiting for this day's prices of {' or '.join(names)}"

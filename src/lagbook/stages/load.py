@@ -1,0 +1,117 @@
+"""Storing the prices in saved files."""
+
+import glob
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from lagbook.errors import InputError
+from lagbook.progress import progress
+from lagbook.sources import calendars, sample
+from lagbook.sources.files import Reading, read
+from lagbook.store import prices
+from lagbook.store.engine import transaction
+from lagbook.store.runs import Run
+
+UNFINISHED = "the trading day has not closed"
+
+
+def load_changed_files(run: Run) -> None:
+    """Read each of the settings' files that is new, or has changed since it was last read."""
+    settings = run.config.settings
+    paths = [sample.PATH] if settings.source == "sample" else []
+    for pattern in settings.files:
+        paths += matching(run.workspace.root, pattern)
+    loaded = dict(run.con.execute("from internal.loaded_files").fetchall())
+    signatures = {path: _signature(path, settings.date_format) for path in paths}
+    changed = [path for path in signatures if loaded.get(_key(run, path)) != signatures[path]]
+    with transaction(run.con):
+        for reading in load_files(run, changed, None, settings.date_format):
+            if UNFINISHED not in reading.left_out:
+                loaded[_key(run, reading.path)] = signatures[reading.path]
+        if changed:
+            run.con.execute("delete from internal.loaded_files")
+            run.con.execute(
+                "insert into internal.loaded_files select unnest(?::varchar[]), unnest(?::varchar[])",
+                [list(loaded), list(loaded.values())],
+            )
+
+
+def matching(root: Path, pattern: str) -> list[Path]:
+    """The file of that name, or else those that the pattern matches, but for Excel's lock files."""
+    named = root / Path(pattern).expanduser()
+    found = glob.glob(str(Path(pattern).expanduser()), root_dir=root, recursive=True)  # noqa: PTH207
+    paths = [named] if named.is_file() else [root / name for name in sorted(found)]
+    paths = [path for path in paths if path.is_file() and not path.name.startswith("~$")]
+    if not paths:
+        raise InputError(f"No file matches {named}. Check the name, or `files` in lagbook.toml.")
+    return paths
+
+
+def _key(run: Run, path: Path) -> str:
+    root = run.workspace.root
+    return str(path.relative_to(root) if path.is_relative_to(root) else path)
+
+
+def _signature(path: Path, date_format: str | None) -> str:
+    stat = path.stat()
+    return f"{stat.st_size} {stat.st_mtime_ns} {date_format}"
+
+
+def load_files(run: Run, paths: Sequence[Path], ticker: str | None, date_format: str | None) -> list[Reading]:
+    """Store the files, inside a transaction. Where they overlap, the one that ends last wins."""
+    con, readings = run.con, {}
+    with progress("Reading", len(paths)) as advance:
+        for number, path in enumerate(paths):
+            table = f"file_{number}"
+            readings[table] = _finished(run, read(con, path, table, ticker=ticker, date_format=date_format), table)
+            advance(1)
+
+    # Files are merged together, in as few rounds as keep each ticker's own in order.
+    rounds: dict[tuple[int, bool], list[str]] = {}
+    turn: dict[str, int] = {}
+    for table in sorted(readings, key=lambda t: (readings[t].last, readings[t].path.stat().st_mtime_ns)):
+        reading = readings[table]
+        number = 1 + max(turn.get(name, 0) for name in reading.tickers)
+        turn |= dict.fromkeys(reading.tickers, number)
+        rounds.setdefault((number, reading.as_traded), []).append(table)
+    for (_, as_traded), (first, *others) in sorted(rounds.items()):
+        con.execute(f"alter table {first} rename to incoming")
+        for table in others:
+            con.execute(f"insert into incoming from {table}; drop table {table}")
+        if as_traded:
+            prices.adjust_as_traded(con)
+        run.outcome.bars += prices.merge(run, complete=False)
+    prices.note_errors(con, {}, mended=list(turn))
+    return list(readings.values())
+
+
+def _finished(run: Run, reading: Reading, table: str) -> Reading:
+    """Leave out bars of days that have not closed: a forecast from one could never be taken back."""
+    if reading.first.year < calendars.EARLIEST_YEAR:
+        raise InputError(
+            f"{reading.path.name} has a bar dated {reading.first}, before {calendars.EARLIEST_YEAR}. "
+            "Mend that date, or give --date-format."
+        )
+    recent = run.started_at.date() - timedelta(days=1)
+    if reading.last < recent:
+        return reading
+    bars = run.con.execute(f"select ticker, date from {table} where date >= ?", [recent]).fetchall()
+    default = run.config.settings.calendar
+    early = [
+        (ticker, day)
+        for ticker, day in bars
+        if not calendars.closed_by(calendars.from_symbol(ticker, default), calendars.as_days([day]), run.started_at)[0]
+    ]
+    if not early:
+        return reading
+    if len(early) == reading.rows:
+        raise InputError(f"{reading.path.name} has no bar of a day that has closed. Check its dates.")
+    run.con.execute(
+        f"delete from {table} where (ticker, date) in (select unnest(?), unnest(?))",
+        list(map(list, zip(*early, strict=True))),
+    )
+    (last,) = run.con.execute(f"select max(date) from {table}").fetchall()[0]
+    left_out = reading.left_out | {UNFINISHED: len(early)}
+    return replace(reading, last=last, rows=reading.rows - len(early), left_out=left_out)

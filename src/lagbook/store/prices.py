@@ -1,0 +1,229 @@
+"""Adding a download to the stored prices, losing nothing."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from lagbook import sql
+from lagbook.models.base import Floats, Ints
+from lagbook.store.design import fetch_rows
+from lagbook.store.engine import Connection, column, registered, value
+from lagbook.store.runs import Run
+from lagbook.store.vintages import FIELDS, TOLERANCE, Change, compare, relink
+
+
+def _differs(*fields: str) -> str:
+    return " or ".join(
+        f"coalesce(abs(new.{f} - old.{f}) > {TOLERANCE} * abs(old.{f}), new.{f} is distinct from old.{f})"
+        for f in fields
+    )
+
+
+def stage(con: Connection, bars: Any) -> None:
+    """Make a frame of bars the temporary table `incoming`."""
+    with registered(con, frame=bars):
+        con.execute("create or replace temp table incoming as select * replace (date::date as date) from frame")
+
+
+def note_source(con: Connection, facts: list[tuple[str, str, str | None, date]]) -> None:
+    """Record each ticker's calendar and currency, and the day that the source has answered from."""
+    con.execute(
+        """
+        update internal.tickers
+        set source_calendar = new.calendar, currency = new.currency, fetched_from = least(fetched_from, since)
+        from (select unnest(?), unnest(?), unnest(?::varchar[]), unnest(?)) new(ticker, calendar, currency, since)
+        where tickers.ticker = new.ticker
+        """,
+        list(map(list, zip(*facts, strict=True))),
+    )
+
+
+def note_errors(con: Connection, failed: dict[str, str], mended: Sequence[str] = ()) -> None:
+    """Record why some tickers were not fetched, and that others now were."""
+    con.execute(
+        """
+        merge into internal.tickers
+        using (select unnest(?::varchar[]) as ticker, unnest(?::varchar[]) as error) new using (ticker)
+        when matched then update set fetch_error = error
+        when not matched and error is not null then insert (ticker, fetch_error) values (new.ticker, error)
+        """,
+        [[*failed, *mended], [*failed.values(), *[None] * len(mended)]],
+    )
+
+
+def restated(con: Connection) -> list[str]:
+    """Tickers whose `incoming` bars move a stored close, or bring an action not yet stored."""
+    return column(
+        con,
+        f"""
+        select distinct ticker from incoming new
+        semi join internal.tickers known on known.ticker = new.ticker and known.first_date is not null
+        left join internal.bars old using (ticker, date)
+        where {_differs("dividend", "split")}
+            or (old.date is not null and ({_differs("close", "adj_close")}))
+        """,
+    )
+
+
+def adjust_as_traded(con: Connection) -> None:
+    """Compute `incoming`'s adjusted closes.
+
+    Where it follows the stored bars without overlapping them, the last of those joins it, so that
+    its actions reach back into the stored history.
+    """
+    con.execute(
+        f"""
+        insert into incoming
+        select ticker, date, {", ".join(FIELDS)} from internal.bars
+        join (select ticker, min(date) as first from incoming group by all) using (ticker)
+        qualify date < first and date = max(date) over (partition by ticker);
+        create or replace temp table incoming as {sql.read("features/adjusted")}
+        """
+    )
+
+
+def merge(run: Run, *, complete: bool) -> int:
+    """Store the temporary table `incoming`, inside a transaction. Gives the number of new bars.
+
+    `complete` says that it lists every dividend and split on its days.
+    """
+    con = run.con
+    con.execute(
+        """
+        insert into internal.tickers (ticker)
+        select distinct ticker from incoming except select ticker from internal.tickers
+        """
+    )
+    count = "select count(*) from internal.bars"
+    before = value(con, count)
+    if before:
+        changed = column(
+            con,
+            f"""
+            select distinct ticker from incoming new join internal.bars old using (ticker, date)
+            where {_differs(*FIELDS)} or price_link <> 1 or adj_link <> 1 order by all
+            """,
+        )
+        for start in range(0, len(changed), 250):
+            _restate(run, changed[start : start + 250], complete)
+        con.execute("delete from incoming new using internal.bars old where (new.ticker, new.date) = (old.ticker, old.date)")
+    con.execute("insert into internal.bars select *, 1, 1, ? from incoming", [run.started_at])
+    con.execute(
+        """
+        update internal.tickers set
+            dirty_from = least(dirty_from, new.first),
+            first_date = least(first_date, new.first),
+            last_date = greatest(last_date, new.last)
+        from (select ticker, min(date) as first, max(date) as last from incoming group by all) new
+        where tickers.ticker = new.ticker
+        """
+    )
+    # The newest bar sets the basis, even if an older download came last.
+    con.execute(
+        """
+        update internal.bars
+        set price_link = bars.price_link / newest.price_link, adj_link = bars.adj_link / newest.adj_link
+        from (
+            select ticker, price_link, adj_link from internal.bars join internal.tickers using (ticker)
+            where date = last_date and (price_link <> 1 or adj_link <> 1)
+        ) newest
+        where bars.ticker = newest.ticker
+        """
+    )
+    con.execute("drop table incoming")
+    return int(value(con, count) - before)
+
+
+def _by_ticker(con: Connection, table: str, tickers: list[str], fields: tuple[str, ...]) -> list[tuple[Ints, Floats]]:
+    """Each ticker's days and values, oldest first."""
+    rows, cuts = fetch_rows(con, table, tickers, fields), slice(1, -1)
+    days, values = (np.split(x, rows.offsets[cuts]) for x in (rows.day, rows.matrix(fields)))
+    return list(zip(days, values, strict=True))
+
+
+def _restate(run: Run, tickers: list[str], complete: bool) -> None:
+    """Rewrite the stored bars that `incoming` changes, and record what they were."""
+    con, width = run.con, len(FIELDS)
+    stored = _by_ticker(con, "internal.bars", tickers, (*FIELDS, "price_link", "adj_link"))
+    downloads = _by_ticker(con, "incoming", tickers, FIELDS)
+    rewritten: list[Floats] = []
+    changes: list[tuple[Any, ...]] = []
+    for series, ((days, old), (new_days, new)) in enumerate(zip(stored, downloads, strict=True)):
+        overlap, seen = np.isin(days, new_days), np.isin(new_days, days)
+        found = compare(old[overlap, :width], new[seen], extends=not seen.all(), complete=complete)
+        bars, corrected = old.copy(), np.zeros(len(days))
+        bars[overlap, :width], corrected[overlap] = found.bars, found.corrected
+        bars[:, width:] = relink(old[:, width:], overlap, found.factors)
+        moved = ((bars != old) & ~(np.isnan(bars) & np.isnan(old))).any(axis=1)
+        rewritten.append(np.column_stack([np.full(len(days), series), days, corrected, bars])[moved])
+        shared = days[overlap]
+        changes += [(tickers[series], shared[c.first], shared[c.last], *c[2:]) for c in found.changes]
+
+    names = ("series", "day", "corrected", *FIELDS, "price_link", "adj_link")
+    with registered(con, arrays=dict(zip(names, np.concatenate(rewritten).T.copy(), strict=True))):
+        con.execute(
+            """
+            create or replace temp table rewritten as
+            select new.*, old.stored_at from (
+                select $1[series::integer + 1] as ticker, date '1970-01-01' + day::integer as date,
+                    * exclude (series, day)
+                from arrays
+            ) new
+            join internal.bars old using (ticker, date)
+            """,
+            [tickers],
+        )
+    con.execute(
+        """
+        insert into internal.superseded by name
+        select * exclude (price_link, adj_link), $1 as replaced_at from internal.bars
+        semi join (from rewritten where corrected = 1) using (ticker, date)
+        """,
+        [run.started_at],
+    )
+    con.execute("delete from internal.bars old using rewritten new where (new.ticker, new.date) = (old.ticker, old.date)")
+    con.execute(
+        """
+        insert into internal.bars by name
+        select * exclude (corrected) replace (if(corrected = 1, $1, stored_at) as stored_at)
+        from rewritten order by ticker, date
+        """,
+        [run.started_at],
+    )
+    con.execute(
+        """
+        update internal.tickers set dirty_from = least(dirty_from, first)
+        from (select ticker, min(date) as first from rewritten group by all) new
+        where tickers.ticker = new.ticker;
+        drop table rewritten
+        """
+    )
+    if changes:
+        _record(run, changes)
+
+
+def _record(run: Run, changes: list[tuple[Any, ...]]) -> None:
+    columns = zip(("ticker", *Change._fields), zip(*changes, strict=True), strict=True)
+    table = {name: np.array(x, dtype=object if isinstance(x[0], str) else None) for name, x in columns}
+    with registered(run.con, changes=table):
+        run.con.execute(
+            """
+            insert into internal.restatements by name
+            select
+                * exclude (first, last),
+                date '1970-01-01' + first::integer as first_date,
+                date '1970-01-01' + last::integer as date,
+                $1 as run_id,
+                $2 as seen_at
+            from changes
+            """,
+            [run.id, run.started_at],
+        )
+
+
+def coverage(con: Connection) -> dict[str, tuple[date, date]]:
+    """Each stored ticker's first and last day."""
+    query = "select ticker, first_date, last_date from internal.tickers where first_date is not null"
+    return {ticker: (first, last) for ticker, first, last in con.execute(f"{query} order by 1").fetchall()}

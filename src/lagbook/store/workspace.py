@@ -1,0 +1,33 @@
+"""Where a workspace keeps things."""
+
+import os
+from pathlib import Path
+
+
+class Workspace:
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self.settings = self.root / "lagbook.toml"
+        self.published = self.root / "lagbook.duckdb"
+        self.reports = self.root / "reports"
+        self.private = self.root / ".lagbook"
+        self.working = self.private / "work.duckdb"
+        self.snapshot = self.private / "snapshot.duckdb"
+        """Exists only while the published file is behind."""
+        self.scratch = self.private / "scratch"
+        """Half-made files. Whoever takes the lock empties it."""
+        self.failure = self.private / "failure.txt"
+        """Why the last run failed, which the published file cannot say."""
+        self.server = self.private / "server.json"
+        """How to reach the server of a running `lagbook serve`."""
+
+
+def wal_of(database: Path) -> Path:
+    return database.with_name(database.name + ".wal")
+
+
+def replace_durably(finished: Path, target: Path) -> None:
+    """Move a file into place, so that even a power cut leaves the old one or the new one."""
+    with finished.open("rb+") as file:
+        os.fsync(file.fileno())
+    finished.replace(target)
