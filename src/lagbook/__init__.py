@@ -1,1 +1,31 @@
 """Nightly price models in DuckDB, with a forecast ledger and honest verdicts."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lagbook.errors import InputError, LagbookError
+
+if TYPE_CHECKING:
+    from lagbook.api.fitting import backtest, fit
+    from lagbook.api.regression import regress
+    from lagbook.api.workspace import query, run
+
+__all__ = ["InputError", "LagbookError", "backtest", "fit", "query", "regress", "run"]
+
+_HOMES = {
+    "run": "workspace",
+    "query": "workspace",
+    "fit": "fitting",
+    "backtest": "fitting",
+    "regress": "regression",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lagbook' has no attribute {name!r}")
+    return getattr(import_module(f"lagbook.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

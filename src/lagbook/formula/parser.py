@@ -1,9 +1,9 @@
 """Formula text to a tree. Nothing in the text is ever evaluated.
 
-    formula    = atom "~" term {"+" term | "-" "1"}
-    term       = atom | lags(x, p) | poly(x, d) | fourier(x, k) | "1" | "0"
-    atom       = name ["[" ticker "]"] | function "(" arithmetic ["," whole number] ")"
-    arithmetic = atoms and numbers, with + - * / ^ < > == and brackets
+formula    = atom "~" term {"+" term | "-" "1"}
+term       = atom | lags(x, p) | poly(x, d) | fourier(x, k) | "1" | "0"
+atom       = name ["[" ticker "]"] | function "(" arithmetic ["," whole number] ")"
+arithmetic = atoms and numbers, with + - * / ^ < > == and brackets
 """
 
 import math
@@ -32,9 +32,12 @@ _DAYS_IN_YEAR = 365.25
 
 
 @lru_cache(maxsize=256)
-def parse(text: str) -> Formula:
-    """Read a formula, or raise an InputError that points at the place."""
-    return _Parser(text).formula()
+def parse(text: str, columns: frozenset[str] = frozenset()) -> Formula:
+    """Read a formula, or raise an InputError that points at the place.
+
+    `columns` are names to take as they stand, though they would be short for a lag.
+    """
+    return _Parser(text, columns).formula()
 
 
 def _lag(term: Term, rows: int) -> Term:
@@ -58,8 +61,8 @@ def _expand(function: str, x: Term, count: int) -> list[Term]:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, columns: frozenset[str]) -> None:
+        self.text, self.columns = text, columns
         self.at = 0
         self.skip(0)
 
@@ -132,13 +135,15 @@ class _Parser:
                 self.fail('Expected a ticker here, as in ret[MSFT] or ret["BRK-B"].')
             self.expect("]", "to close the ticker")
         node: Node = Variable(name, ticker, start)
-        if name in ALIASES:
+        if name in ALIASES and name not in self.columns:
             node = Call("lag", (Variable("ret", ticker, start),), ALIASES[name])
         return [Term(name if ticker is None else f"{name}[{ticker}]", node)]
 
     def call(self, function: str, start: int, depth: int) -> list[Term]:
         if function not in _PLAIN and function not in _COUNTED:
-            self.fail(f"Unknown function {function}. {nearest(function, [*_COUNTED, *_PLAIN])}", start)
+            self.fail(
+                f"Unknown function {function}. {nearest(function, [*_COUNTED, *_PLAIN])}", start
+            )
         if function in _SEVERAL and depth:
             self.fail(f"{function}() makes several terms, so it stands alone, right of ~.", start)
         x = self.arithmetic(depth + 1)
@@ -171,7 +176,9 @@ class _Parser:
         while operator := self.take(*_PRECEDENCE[level]):
             depth += 1
             right = self.arithmetic(depth, level + 1)
-            left = Term(f"{left.name} {operator} {right.name}", Call(operator, (left.node, right.node)))
+            left = Term(
+                f"{left.name} {operator} {right.name}", Call(operator, (left.node, right.node))
+            )
         return left
 
     def power(self, depth: int) -> Term:

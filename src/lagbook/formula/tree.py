@@ -1,15 +1,16 @@
 """A parsed formula, and what can be told from its shape."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 
 from lagbook.errors import InputError, nearest
 
 CALENDAR = ("t", "day_of_year", "weekday")
 """Variables that are known in advance."""
 
+RETURNS = ("ret", "intraday", "overnight", "market")
 FEATURES = (
-    *("ret", "intraday", "overnight", "hl_range", "rel_volume", "market"),
+    *(*RETURNS, "hl_range", "rel_volume"),
     *("open", "high", "low", "close", "adj_close", "volume", "dividend", "split"),
 )
 
@@ -53,6 +54,10 @@ class Term:
     name: str
     node: Node
 
+    @property
+    def variables(self) -> list[Variable]:
+        return [node for node, _ in walk(self.node) if isinstance(node, Variable)]
+
 
 def walk(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
     """Every node under this one, with the number of rows by which it is lagged at least."""
@@ -60,6 +65,15 @@ def walk(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
     if isinstance(node, Call):
         for argument in node.arguments:
             yield from walk(argument, lag + (node.rows if node.function == "lag" else 0))
+
+
+def rewrite(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The tree with `change` applied to every node, leaves first."""
+    if isinstance(node, Call):
+        node = replace(
+            node, arguments=tuple(rewrite(argument, change) for argument in node.arguments)
+        )
+    return change(node)
 
 
 def error_at(text: str, at: int, message: str) -> InputError:
@@ -103,8 +117,7 @@ class Formula:
 
     @property
     def variables(self) -> list[Variable]:
-        nodes = self._nodes(self.target, *self.terms)
-        return [node for node, _ in nodes if isinstance(node, Variable)]
+        return [variable for term in (self.target, *self.terms) for variable in term.variables]
 
     @property
     def peers(self) -> list[str]:
@@ -127,6 +140,16 @@ class Formula:
     def forecasts(self) -> str | None:
         """What the target is, if it implies a return: return, change, price or log price."""
         return _LEDGER_TARGETS.get(self.target.node) if self.predictive else None
+
+    @property
+    def is_change(self) -> bool:
+        """Whether the target is a move, whose naive forecast is zero, and not a level."""
+        node = self.target.node
+        return (
+            node.function == "diff"
+            if isinstance(node, Call)
+            else getattr(node, "name", "") in RETURNS
+        )
 
     def require_variables(self, known: Collection[str]) -> None:
         choices = [*known, *CALENDAR]

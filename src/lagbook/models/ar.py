@@ -25,6 +25,10 @@ class Ar(Model):
     def _method_implies_penalty(cls: type[Self], settings: dict[str, object]) -> dict[str, object]:
         return {"penalty": "auto", **settings} if "method" in settings else settings
 
+    @property
+    def target(self) -> str:
+        return "adj_close" if self.scale == "price" else "ret"
+
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         p = AUTO_ORDER if self.order == "auto" else self.order
         series = panel.price if self.scale == "price" else panel.ret

@@ -51,6 +51,11 @@ class Panel:
     design[r, 0] holds the terms of row r itself.
     """
 
+    def part(self, first: int, end: int) -> "Panel":
+        """The returns and prices of tickers first:end."""
+        rows = slice(self.offsets[first], self.offsets[end])
+        return Panel(self.offsets[first : end + 1] - rows.start, self.ret[rows], self.price[rows])
+
     def owners(self, rows: Ints) -> Ints:
         """The ticker that each row belongs to."""
         return np.searchsorted(self.offsets, rows, side="right") - 1
@@ -72,6 +77,23 @@ class Origins:
     """(origins,) rows of the panel, ascending."""
     detailed: Bools
     """(origins,) where coefficients and residuals are wanted, beside the forecast."""
+
+    @classmethod
+    def last(cls, offsets: Ints, usable: Bools, count: int) -> "Origins":
+        """Each ticker's last `count` usable rows, the newest in detail."""
+        rows = np.flatnonzero(usable)
+        ends = np.searchsorted(rows, offsets)
+        taken = np.minimum(np.diff(ends), count)
+        from_end = np.repeat(taken.cumsum(), taken) - np.arange(taken.sum())
+        return cls(rows[np.repeat(ends[1:], taken) - from_end], from_end == 1)
+
+    def where(self, kept: Bools) -> "Origins":
+        return Origins(self.rows[kept], self.detailed[kept])
+
+    def within(self, lo: int, hi: int) -> "Origins":
+        """Those in rows lo:hi, counted from lo."""
+        part = slice(*np.searchsorted(self.rows, [lo, hi]))
+        return Origins(self.rows[part] - lo, self.detailed[part])
 
 
 @dataclass(frozen=True)
@@ -145,6 +167,11 @@ class Model(BaseModel):
     def forecasts(self) -> bool:
         """Whether the model enters the ledger."""
         return True
+
+    @property
+    def target(self) -> str:
+        """The left side of the model's equation."""
+        return self.regression.target.name if self.regression else "ret"
 
     def steps(self, horizons: Ints) -> int:
         """How many trading days ahead the panel's design must reach."""

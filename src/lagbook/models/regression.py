@@ -44,7 +44,7 @@ class Regression(Model):
             solution = one_day if horizon == 1 else self._solve(panel, plain, int(horizon), 0)
             x = np.where(np.isnan(latest), solution.means[:, 1:], latest)
             value = solution.beta[:, 0] + np.einsum("ij,ij->i", x, solution.beta[:, 1:])
-            one_day.fits.forecast[:, column] = self._as_return(value, price)
+            one_day.fits.forecast[:, column] = as_return(self.regression, value, price)
         return one_day.fits
 
     def _solve(self, panel: Panel, origins: Origins, ahead: int, horizons: int) -> Solution:
@@ -61,15 +61,17 @@ class Regression(Model):
         )  # fmt: skip
         return self.estimator().solve(windows, self.regression.names, origins, horizons)
 
-    def _as_return(self, value: Floats, price: Floats) -> Floats:
-        match self.regression.forecasts:
-            case "log price":
-                return value - np.log(price)
-            case "price":
-                return implied_return(value, price)
-            case "change":
-                return implied_return(price + value, price)
-        return value
+
+def as_return(formula: Formula, value: Floats, price: Floats) -> Floats:
+    """The log return from `price` that a value of the formula's target implies."""
+    match formula.forecasts:
+        case "log price":
+            return value - np.log(price)
+        case "price":
+            return implied_return(value, price)
+        case "change":
+            return implied_return(price + value, price)
+    return value
 
 
 class Ols(Regression):

@@ -33,15 +33,24 @@ class Tables:
     forecasts: Table
 
 
-def run_model(model: Model, panel: Panel, origins: Origins, horizons: Ints) -> Tables:
-    """Fit and forecast. The night, the backtest and the Python calls all come through here."""
+def run_model(
+    model: Model, panel: Panel, origins: Origins, horizons: Ints, first_row: int = 0
+) -> Tables:
+    """Fit and forecast. The night, the backtest and the Python calls all come through here.
+
+    The tables count rows from `first_row`, which is where the panel begins in a larger one.
+    """
     with np.errstate(all="ignore"):
         fits = model.fit(panel, origins, horizons)
     made = np.isfinite(fits.forecast) & (fits.status == Status.OK)[:, None]
     if model.forecasts:
         fits.status[(fits.status == Status.OK) & ~made.any(axis=1)] = Status.NO_FORECAST
     origin, horizon = np.nonzero(made)
-    forecasts: Table = {"row": origins.rows[origin], "horizon": horizons[horizon], "ret": fits.forecast[made]}
+    forecasts: Table = {
+        "row": origins.rows[origin],
+        "horizon": horizons[horizon],
+        "ret": fits.forecast[made],
+    }
 
     rows, status = origins.rows[origins.detailed], fits.status[origins.detailed]
     words = np.array([_OUTCOMES[code] for code in Status], dtype=object)[status]
@@ -57,6 +66,8 @@ def run_model(model: Model, panel: Panel, origins: Origins, horizons: Ints) -> T
     coefficients: Table = {"row": rows[slot], "position": term}
     coefficients["term"] = np.array(fits.terms, dtype=object)[term]
     coefficients |= {name: x[slot, term] for name, x in inference(fits).items()}
+    for made_table in (table, coefficients, forecasts):
+        made_table["row"] = made_table["row"] + first_row
     return Tables(table, coefficients, forecasts)
 
 
@@ -87,7 +98,9 @@ def gaussian_loglik(rss: Floats, n: Ints | int) -> Floats:
     return -n / 2 * (np.log(2 * np.pi * rss / n) + 1)
 
 
-def explained(rss: Floats, tss: Floats, n: Ints | int, parameters: Floats, intercept: bool) -> Table:
+def explained(
+    rss: Floats, tss: Floats, n: Ints | int, parameters: Floats, intercept: bool
+) -> Table:
     """R², plain and adjusted."""
     unexplained = rss / tss
     return {"r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - intercept) / (n - parameters)}
@@ -125,7 +138,9 @@ def _ljung_box_p(residuals: Floats, n: Ints) -> Floats:
 
 def inference(fits: Fits) -> Table:
     """The coefficient table's columns, each (detailed, terms)."""
-    freedom = (fits.n - fits.parameters if fits.loglik is None else np.full(len(fits.n), np.inf))[:, None]
+    freedom = (fits.n - fits.parameters if fits.loglik is None else np.full(len(fits.n), np.inf))[
+        :, None
+    ]
     with np.errstate(all="ignore"):
         t = finite(fits.estimate / fits.std_error)
         margin = special.stdtrit(freedom, 0.975) * fits.std_error

@@ -31,14 +31,19 @@ def judge(sums: Table) -> Table:
 
     # Each direction is a family of its own, so that many clear losers cannot help a winner in.
     anytime = anytime_p(p[testable], (days / horizon)[testable])
-    wins = mean[testable] < 0
+    wins, pooled = mean[testable] < 0, sums["pooled"][testable]
+    # The few pooled rows get as much of the error budget as all the single tickers together.
+    anytime *= np.where(pooled, pooled.mean(), 1 - pooled.mean()) * 2 if len(pooled) else 1
     q = np.full(len(p), np.nan)
     q[testable] = np.where(
         wins,
-        benjamini_hochberg(np.where(wins, anytime, 1)),
-        benjamini_hochberg(np.where(wins, 1, anytime)),
+        benjamini_hochberg(np.where(wins, anytime, np.inf)),
+        benjamini_hochberg(np.where(wins, np.inf, anytime)),
     )
-    verdict = np.where(q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), "cannot tell")
+    q = np.clip(q, p, 1)
+    verdict = np.where(
+        q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), "cannot tell"
+    )
     high[np.isinf(high)] = low[np.isinf(low)] = np.nan
     return {"ratio_low": low, "ratio_high": high, "p": p, "q": q, "verdict": verdict.astype(object)}
 

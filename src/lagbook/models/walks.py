@@ -43,6 +43,10 @@ class Drift(Model):
     scale: Scale = "return"
     errors: Errors = "hc3"
 
+    @property
+    def target(self) -> str:
+        return "diff(adj_close)" if self.scale == "price" else "ret"
+
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         changes = panel.ret
         if self.scale == "price":
@@ -53,5 +57,7 @@ class Drift(Model):
         solution = estimator.solve(windows, ["drift"], origins, len(horizons))
         move = solution.beta * horizons
         price = panel.price[origins.rows, None]
-        solution.fits.forecast[:] = move if self.scale == "return" else implied_return(price + move, price)
+        solution.fits.forecast[:] = (
+            move if self.scale == "return" else implied_return(price + move, price)
+        )
         return solution.fits

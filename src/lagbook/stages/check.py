@@ -1,7 +1,6 @@
 """From stored prices to checked features, and each ticker's state."""
 
 import hashlib
-from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -12,8 +11,6 @@ from lagbook.store import features, prices, schema
 from lagbook.store.design import fetch_rows
 from lagbook.store.engine import Connection, column, transaction
 from lagbook.store.runs import Run
-
-MOST_LISTED = 8
 
 
 def check(run: Run) -> None:
@@ -36,29 +33,14 @@ def check(run: Run) -> None:
         )
 
 
-def review(run: Run, only: Sequence[str] = (), *, inputs: bool = True) -> None:
-    """Add to the outcome the tickers that need a person, one line for each cause."""
-    troubled = run.con.execute(
-        """
-        select state, reason, list(ticker order by ticker) from internal.tickers
-        where state in ('not fetched', 'held') and (len($1::varchar[]) = 0 or list_contains($1, ticker))
-        group by all order by all
-        """,
-        [[*only, *(run.config.inputs if inputs else ())] if only else []],
-    ).fetchall()
-    for state, reason, tickers in troubled:
-        more = f" and {len(tickers) - MOST_LISTED} more" if len(tickers) > MOST_LISTED else ""
-        remedy = " If the prices are right, run `lagbook accept TICKER`." if state == "held" else ""
-        run.outcome.attention.append(f"{', '.join(tickers[:MOST_LISTED])}{more} {state}: {reason}.{remedy}")
-        run.outcome.status = "partial"
-
-
 def _start_over_if_rules_changed(con: Connection, default: str, years: tuple[int, int]) -> None:
     scripts = sorted([*sql.FOLDER.glob("checks/*.sql"), *sql.FOLDER.glob("features/*.sql")])
     rules = [version("lagbook"), version("exchange-calendars"), default, years]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in scripts) + repr(rules).encode())
     if schema.get(con, "rules") != digest.hexdigest():
-        con.execute("delete from internal.calendar_days; update internal.tickers set calendar = null")
+        con.execute(
+            "delete from internal.calendar_days; update internal.tickers set calendar = null"
+        )
         schema.put(con, "rules", digest.hexdigest())
 
 
@@ -97,7 +79,9 @@ def _assign_calendars(con: Connection, default: str, years: tuple[int, int]) -> 
         """,
         [doubtful, chosen],
     )
-    missing = "select calendar from internal.tickers except select calendar from internal.calendar_days"
+    missing = (
+        "select calendar from internal.tickers except select calendar from internal.calendar_days"
+    )
     for name in filter(None, column(con, missing)):
         table = calendars.calendar(name, *years)
         features.put_calendar(con, name, table.days, table.is_open, table.closes_at)

@@ -34,11 +34,10 @@ class Chunk:
 
 def fit_chunk(chunk: Chunk) -> dict[str, Tables]:
     """Each model's tables, with `row` counted over the whole workspace."""
-    results = {name: run_model(job.model, job.panel, job.origins, chunk.horizons) for name, job in chunk.jobs.items()}
-    for tables in results.values():
-        for table in (tables.fits, tables.coefficients, tables.forecasts):
-            table["row"] = table["row"] + chunk.first_row
-    return results
+    return {
+        name: run_model(job.model, job.panel, job.origins, chunk.horizons, chunk.first_row)
+        for name, job in chunk.jobs.items()
+    }
 
 
 def spans(offsets: Ints, origins: Ints, at_least: int) -> Iterator[tuple[int, int]]:
@@ -59,7 +58,7 @@ class Columns:
         self.formula = model.regression
         if self.formula:
             steps = range(1, model.steps(horizons) + 1) if self.formula.predictive else [0]
-            self._target = design.target(self.formula)
+            self._target = design.value(self.formula.target.node)
             self._steps = [design.terms(self.formula, ahead) for ahead in steps]
             self._waiting = design.waiting(self.formula)
 

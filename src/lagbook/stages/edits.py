@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lagbook.config import load
 from lagbook.errors import InputError, nearest
-from lagbook.stages.check import check, review
-from lagbook.stages.load import load_files
+from lagbook.stages.check import check
+from lagbook.stages.load import load_files, matching
 from lagbook.store import prices, publish
 from lagbook.store.engine import transaction
 from lagbook.store.runs import Outcome, plain_errors, start_run
@@ -19,12 +19,13 @@ def import_files(
     workspace: Workspace, paths: Sequence[Path], ticker: str | None, date_format: str | None
 ) -> tuple[list[str], Outcome]:
     """Store all the files or none. Gives what was read, a few lines for each."""
+    paths = [found for path in paths for found in matching(Path.cwd(), str(path))]
     with start_run(workspace, "import") as run:
-        with run.stage("fetch"), transaction(run.con):
+        with run.stage("fetch"):
             named = ticker and run.config.symbol(ticker)
             readings = load_files(run, paths, named, date_format or run.config.settings.date_format)
         check(run)
-        review(run, [ticker for reading in readings for ticker in reading.tickers], inputs=False)
+        run.review([name for reading in readings for name in reading.tickers])
         run.publish()
     return [reading.describe() for reading in readings], run.outcome
 
@@ -45,11 +46,26 @@ def accept(workspace: Workspace, ticker: str, day: date | None) -> tuple[list[st
             raise InputError(f'{ticker} {problem}. `lagbook sql "from problems"` lists them.')
         with transaction(con):
             for found_on in {finding[0] for finding in findings}:
-                con.execute("insert into internal.accepted values (?, ?, ?)", [ticker, found_on, run.started_at])
-            con.execute("update internal.tickers set dirty_from = first_date where ticker = ?", [ticker])
+                con.execute(
+                    "insert into internal.accepted values (?, ?, ?)",
+                    [ticker, found_on, run.started_at],
+                )
+            con.execute(
+                "update internal.tickers set dirty_from = first_date where ticker = ?", [ticker]
+            )
         check(run)
         run.publish()
     return [f"{ticker} {on} {rule}: {detail}" for on, rule, detail in findings], run.outcome
+
+
+def report_now(workspace: Workspace) -> Path:
+    from lagbook.report import morning
+
+    with start_run(workspace, "report") as run:
+        with run.stage("report"):
+            path = morning.write(run)
+        run.finish()
+    return path
 
 
 def publish_now(workspace: Workspace) -> str | None:

@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 
 from lagbook import clock
-from lagbook.config import Spec
-from lagbook.errors import InputError, LagbookError
+from lagbook.config import Config, Spec
+from lagbook.errors import InputError, LagbookError, nearest
 from lagbook.models.bands import History, bands
 from lagbook.models.base import Bools, Ints, Origins, Panel
 from lagbook.models.tables import Tables
@@ -16,7 +16,8 @@ from lagbook.sources.calendars import as_days
 from lagbook.stages.chunks import Chunk, Columns, Job, spans
 from lagbook.store import ledger, prices
 from lagbook.store.design import Design, fetch_rows
-from lagbook.store.engine import transaction
+from lagbook.store.engine import column, transaction
+from lagbook.store.health import concerns
 from lagbook.store.runs import Run
 
 _HISTORY = ("closes_at", "ret", "intraday", "hl_range", "rel_volume", "adj_close")
@@ -31,6 +32,16 @@ class Request:
     first: date | None = None
     last: date | None = None
 
+    @classmethod
+    def of(
+        cls, config: Config, tickers: Sequence[str] | None, models: Sequence[str] | None,
+        first: date | None = None, last: date | None = None,
+    ) -> "Request":  # fmt: skip
+        config.select(models or ())
+        if first and last and first > last:
+            raise InputError(f"The first day, {first}, is after the last, {last}. Swap them.")
+        return cls([config.symbol(ticker) for ticker in tickers or ()], models or (), first, last)
+
 
 class Forecaster:
     """Hands out chunks, takes their results back, and writes them all in one transaction."""
@@ -41,9 +52,15 @@ class Forecaster:
         self.specs = run.config.select(request.models)
         self.tickers = list(prices.coverage(run.con))
         if not self.tickers:
-            raise LagbookError(" ".join(run.outcome.attention) or "No prices are stored. Run `lagbook fetch`.")
+            causes = "\n".join(map(str, concerns(run.con)))
+            raise LagbookError(causes or "No prices are stored. Run `lagbook fetch`.")
+        for ticker in set(request.tickers) - set(run.config.needed(self.tickers)):
+            if ticker not in column(run.con, "select ticker from internal.tickers"):
+                raise InputError(f"No prices for {ticker}. {nearest(ticker, self.tickers)}")
         self.rows = fetch_rows(run.con, "internal.daily", self.tickers, _HISTORY)
-        self.plain = Panel(self.rows.offsets, self.rows.columns["ret"], self.rows.columns["adj_close"])
+        self.plain = Panel(
+            self.rows.offsets, self.rows.columns["ret"], self.rows.columns["adj_close"]
+        )
         self._results: list[dict[str, Tables]] = []
         self._skipped: list[tuple[Spec, int, str]] = []
         """Model, row and reason of each fit that is not tried."""
@@ -62,25 +79,29 @@ class Forecaster:
         usable = np.isfinite(self.plain.price)
         if request.last and not request.first:
             usable &= day <= as_days(request.last)
-        rows = np.flatnonzero(usable)
-        ends = np.searchsorted(rows, offsets)
-        from_end = np.repeat(ends[1:], np.diff(ends)) - np.arange(len(rows))
+        count = len(day) if request.first else max(self.run.config.settings.backtest, 1)
+        origins = Origins.last(offsets, usable, count)
         if request.first:
-            keep = (day[rows] >= as_days(request.first)) & (day[rows] <= as_days(request.last or date.max))
-        else:
-            keep = from_end <= max(self.run.config.settings.backtest, 1)
-        rows, newest = rows[keep], from_end[keep] == 1
+            first, last = as_days([request.first, request.last or date.max])
+            origins = origins.where((day[origins.rows] >= first) & (day[origins.rows] <= last))
+        rows = origins.rows
         if not len(rows):
             first, last = np.array([day.min(), day.max()], "datetime64[D]")
-            raise InputError(f"No stored bar is on those dates. The prices run from {first} to {last}.")
-        month, before = (day[r].astype("datetime64[D]").astype("datetime64[M]") for r in (rows, rows - 1))
+            raise InputError(
+                f"No stored bar is on those dates. The prices run from {first} to {last}."
+            )
+        month, before = (
+            day[r].astype("datetime64[D]").astype("datetime64[M]") for r in (rows, rows - 1)
+        )
         self.run.outcome.as_of = np.datetime64(int(day[rows].max()), "D").item()
-        return rows, newest | ((month != before) & ~np.isin(rows, offsets))
+        return rows, origins.detailed | ((month != before) & ~np.isin(rows, offsets))
 
     def _plan(self, detailed: Bools) -> dict[str, tuple[Origins, Bools]]:
         """For each model, the origins to fit, and which of all candidates' horizons are written."""
         con, owners = self.run.con, self.plain.owners(self.origins)
-        written, fitted = ledger.existing(con, self.specs, self.tickers, owners, self.rows.day[self.origins], self.horizons)
+        written, fitted = ledger.existing(
+            con, self.specs, self.tickers, owners, self.rows.day[self.origins], self.horizons
+        )
         holds = ledger.holds(con, self.request.last)
         held = np.array([ticker in holds for ticker in self.tickers])
         todo = {}
@@ -92,7 +113,7 @@ class Forecaster:
             details = detailed & ~fitted[number]
             lacking = details | (spec.model.forecasts & ~written[number].all(axis=1))
             lacking &= (members & ~held)[owners]
-            todo[spec.name] = Origins(self.origins[lacking], details[lacking]), written[number]
+            todo[spec.name] = Origins(self.origins, details).where(lacking), written[number]
         return todo
 
     def chunks(self, at_least: int) -> Iterator[Chunk]:
@@ -101,27 +122,29 @@ class Forecaster:
         everything = np.unique(np.concatenate([origins.rows for origins, _ in self._todo.values()]))
         for first, end in spans(offsets, everything, at_least):
             lo, hi = int(offsets[first]), int(offsets[end])
-            plain = Panel(offsets[first : end + 1] - lo, self.plain.ret[lo:hi], self.plain.price[lo:hi])
             design, parts = Design(last=self.request.last), []
             for spec in self.specs:
-                origins = self._todo[spec.name][0]
-                part = slice(*np.searchsorted(origins.rows, [lo, hi]))
-                if part.start < part.stop:
-                    columns = Columns(design, spec.model, self.horizons)
-                    parts.append((spec, columns, origins.rows[part] - lo, origins.detailed[part]))
+                origins = self._todo[spec.name][0].within(lo, hi)
+                if len(origins.rows):
+                    parts.append((spec, Columns(design, spec.model, self.horizons), origins))
             rows = design.read(self.run.con, self.tickers[first:end]) if design.wanted else None
             jobs = {}
-            for spec, columns, at, detailed in parts:
-                waits = columns.waiting(rows, at)
-                self._skipped += [(spec, lo + row, _waits_for(spec)) for row in at[waits & detailed]]
+            for spec, columns, origins in parts:
+                waits = columns.waiting(rows, origins.rows)
+                for row in origins.rows[waits & origins.detailed]:
+                    self._skipped.append((spec, lo + row, _waits_for(spec)))
                 if not waits.all():
-                    jobs[spec.name] = Job(spec.model, columns.panel(plain, rows), Origins(at[~waits], detailed[~waits]))
+                    panel = columns.panel(self.plain.part(first, end), rows)
+                    jobs[spec.name] = Job(spec.model, panel, origins.where(~waits))
             yield Chunk(lo, end - first, self.horizons, jobs)
 
     def collect(self, results: dict[str, Tables]) -> None:
         for name, tables in results.items():
             made, written = tables.forecasts, self._todo[name][1]
-            new = ~written[np.searchsorted(self.origins, made["row"]), np.searchsorted(self.horizons, made["horizon"])]
+            new = ~written[
+                np.searchsorted(self.origins, made["row"]),
+                np.searchsorted(self.horizons, made["horizon"]),
+            ]
             made.update({field: values[new] for field, values in made.items()})
         self._results.append(results)
 

@@ -26,16 +26,17 @@ def load_changed_files(run: Run) -> None:
     loaded = dict(run.con.execute("from internal.loaded_files").fetchall())
     signatures = {path: _signature(path, settings.date_format) for path in paths}
     changed = [path for path in signatures if loaded.get(_key(run, path)) != signatures[path]]
+    if not changed:
+        return
+    for reading in load_files(run, changed, None, settings.date_format):
+        if UNFINISHED not in reading.left_out:
+            loaded[_key(run, reading.path)] = signatures[reading.path]
     with transaction(run.con):
-        for reading in load_files(run, changed, None, settings.date_format):
-            if UNFINISHED not in reading.left_out:
-                loaded[_key(run, reading.path)] = signatures[reading.path]
-        if changed:
-            run.con.execute("delete from internal.loaded_files")
-            run.con.execute(
-                "insert into internal.loaded_files select unnest(?::varchar[]), unnest(?::varchar[])",
-                [list(loaded), list(loaded.values())],
-            )
+        run.con.execute("delete from internal.loaded_files")
+        run.con.execute(
+            "insert into internal.loaded_files select unnest(?::varchar[]), unnest(?::varchar[])",
+            [list(loaded), list(loaded.values())],
+        )
 
 
 def matching(root: Path, pattern: str) -> list[Path]:
@@ -45,7 +46,7 @@ def matching(root: Path, pattern: str) -> list[Path]:
     paths = [named] if named.is_file() else [root / name for name in sorted(found)]
     paths = [path for path in paths if path.is_file() and not path.name.startswith("~$")]
     if not paths:
-        raise InputError(f"No file matches {named}. Check the name, or `files` in lagbook.toml.")
+        raise InputError(f"No file matches {named}. Check the path and its spelling.")
     return paths
 
 
@@ -59,19 +60,31 @@ def _signature(path: Path, date_format: str | None) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {date_format}"
 
 
-def load_files(run: Run, paths: Sequence[Path], ticker: str | None, date_format: str | None) -> list[Reading]:
-    """Store the files, inside a transaction. Where they overlap, the one that ends last wins."""
+def load_files(
+    run: Run, paths: Sequence[Path], ticker: str | None, date_format: str | None
+) -> list[Reading]:
+    """Store all the files or none."""
     con, readings = run.con, {}
     with progress("Reading", len(paths)) as advance:
         for number, path in enumerate(paths):
             table = f"file_{number}"
-            readings[table] = _finished(run, read(con, path, table, ticker=ticker, date_format=date_format), table)
+            readings[table] = _finished(
+                run, read(con, path, table, ticker=ticker, date_format=date_format), table
+            )
             advance(1)
+    with transaction(con):
+        _store(run, readings)
+    return list(readings.values())
 
-    # Files are merged together, in as few rounds as keep each ticker's own in order.
+
+def _store(run: Run, readings: dict[str, Reading]) -> None:
+    """Merge in as few rounds as keep each ticker's files in order: the one that ends last wins."""
+    con = run.con
     rounds: dict[tuple[int, bool], list[str]] = {}
     turn: dict[str, int] = {}
-    for table in sorted(readings, key=lambda t: (readings[t].last, readings[t].path.stat().st_mtime_ns)):
+    for table in sorted(
+        readings, key=lambda t: (readings[t].last, readings[t].path.stat().st_mtime_ns)
+    ):
         reading = readings[table]
         number = 1 + max(turn.get(name, 0) for name in reading.tickers)
         turn |= dict.fromkeys(reading.tickers, number)
@@ -84,7 +97,6 @@ def load_files(run: Run, paths: Sequence[Path], ticker: str | None, date_format:
             prices.adjust_as_traded(con)
         run.outcome.bars += prices.merge(run, complete=False)
     prices.note_errors(con, {}, mended=list(turn))
-    return list(readings.values())
 
 
 def _finished(run: Run, reading: Reading, table: str) -> Reading:
@@ -102,12 +114,16 @@ def _finished(run: Run, reading: Reading, table: str) -> Reading:
     early = [
         (ticker, day)
         for ticker, day in bars
-        if not calendars.closed_by(calendars.from_symbol(ticker, default), calendars.as_days([day]), run.started_at)[0]
+        if not calendars.closed_by(
+            calendars.from_symbol(ticker, default), calendars.as_days([day]), run.started_at
+        )[0]
     ]
     if not early:
         return reading
     if len(early) == reading.rows:
-        raise InputError(f"{reading.path.name} has no bar of a day that has closed. Check its dates.")
+        raise InputError(
+            f"{reading.path.name} has no bar of a day that has closed. Check its dates."
+        )
     run.con.execute(
         f"delete from {table} where (ticker, date) in (select unnest(?), unnest(?))",
         list(map(list, zip(*early, strict=True))),

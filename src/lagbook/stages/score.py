@@ -13,7 +13,7 @@ def score(run: Run) -> None:
     with run.stage("score"), transaction(con):
         con.execute(f"create or replace temp table sums as {sql.read('views/board_sums')}")
         sums = con.execute(
-            "select rowid as id, n, days, horizon, naive_mse, mean_loss, variance, autocovariance from sums"
+            "select rowid as id, ticker is null as pooled, n, days, horizon, naive_mse, mean_loss, variance, autocovariance from sums"
         ).fetchnumpy()
         con.execute("delete from internal.scoreboard")
         if len(sums["id"]):

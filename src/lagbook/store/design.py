@@ -9,6 +9,7 @@ import numpy as np
 
 from lagbook.formula import Compiler, Formula, Variable
 from lagbook.formula.compiler import Column
+from lagbook.formula.tree import Node
 from lagbook.models.base import Floats, Ints
 from lagbook.store.engine import Connection, literal
 
@@ -27,11 +28,15 @@ class Rows:
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """(rows, names)"""
-        stacked = np.array([self.columns[name] for name in names]).reshape(len(names), len(self.day))
+        stacked = np.array([self.columns[name] for name in names]).reshape(
+            len(names), len(self.day)
+        )
         return stacked.T
 
 
-def fetch_rows(con: Connection, table: str, tickers: Sequence[str], fields: Sequence[str] = ()) -> Rows:
+def fetch_rows(
+    con: Connection, table: str, tickers: Sequence[str], fields: Sequence[str] = ()
+) -> Rows:
     """Some tickers' rows of a table that has a ticker and a date."""
     values = "".join(f", coalesce({field}::double, 'nan') as {field}" for field in fields)
     query = f"select series, date - date '1970-01-01' as position{values} from {table} join {SERIES} using (ticker)"
@@ -59,8 +64,8 @@ class Design:
         self._peers: dict[str, str] = {}
         self.wanted: list[str] = []
 
-    def target(self, formula: Formula, back: int = 0) -> str:
-        return self._want(self._compiler.value(formula.target.node, self._same_day, back))
+    def value(self, node: Node, back: int = 0) -> str:
+        return self._want(self._compiler.value(node, self._same_day, back))
 
     def terms(self, formula: Formula, ahead: int = 0) -> list[str]:
         """The terms of the row so many trading days on, as far as this row knows them."""

@@ -1,7 +1,7 @@
 """The record of a run, and the way every writing command ends."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -14,6 +14,7 @@ from lagbook import clock
 from lagbook.config import Config, load
 from lagbook.errors import InputError, LagbookError
 from lagbook.store.engine import Connection, value
+from lagbook.store.health import concerns
 from lagbook.store.publish import publish
 from lagbook.store.working import Store, open_store
 from lagbook.store.workspace import Workspace
@@ -36,6 +37,11 @@ class Outcome:
     report: Path | None = None
 
     @property
+    def summary(self) -> str:
+        day = f" to {self.as_of}" if self.as_of else ""
+        return f"Run {self.run_id}{day}: {self.bars:,} new bars, {self.forecasts:,} new forecasts."
+
+    @property
     def exit_code(self) -> int:
         return 3 if self.status == "partial" else 0
 
@@ -53,7 +59,13 @@ class Run:
         self.con.execute(
             "insert into internal.runs (run_id, command, started_at, status, version, settings) "
             "values (?, ?, ?, 'running', ?, ?)",
-            [self.id, command, self.started_at, version("lagbook"), config.settings.model_dump_json()],
+            [
+                self.id,
+                command,
+                self.started_at,
+                version("lagbook"),
+                config.settings.model_dump_json(),
+            ],
         )
 
     @property
@@ -72,7 +84,14 @@ class Run:
         yield
         self.record(**{f"{name}_seconds": round(time.perf_counter() - start, 3)})
 
-    def publish(self) -> None:
+    def review(self, only: Sequence[str]) -> None:
+        """Note what needs a person, among these tickers or else all."""
+        found = concerns(self.con, only)
+        self.outcome.attention += map(str, found)
+        if any(concern.state in ("held", "not fetched") for concern in found):
+            self.outcome.status = "partial"
+
+    def finish(self) -> None:
         outcome = self.outcome
         outcome.status = "ok" if outcome.status == "running" else outcome.status
         self.record(
@@ -81,10 +100,13 @@ class Run:
             as_of=outcome.as_of,
             message="\n".join(outcome.attention) or None,
         )
+
+    def publish(self) -> None:
+        self.finish()
         with self.stage("publish"):
             self.unpublished = publish(self.store)
         if self.unpublished:
-            outcome.attention.append(self.unpublished)
+            self.outcome.attention.append(self.unpublished)
 
 
 @contextmanager
@@ -92,7 +114,12 @@ def plain_errors() -> Iterator[None]:
     """Trouble with the disk, as a short message."""
     try:
         yield
-    except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+    except (
+        OSError,
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.TransactionException,
+    ) as error:
         raise LagbookError(
             f"{str(error).splitlines()[0]}\nThe last published results are whole. "
             "Check the disk's free space and the folder's permissions, then run again."
@@ -109,7 +136,9 @@ def start_run(workspace: Workspace, command: str) -> Iterator[Run]:
         except Exception as error:
             with suppress(duckdb.Error, OSError):
                 if command == "run" or not isinstance(error, InputError):
-                    note = f"`lagbook {command}` failed at {clock.now():%Y-%m-%d %H:%M} UTC: {error}"
+                    note = (
+                        f"`lagbook {command}` failed at {clock.now():%Y-%m-%d %H:%M} UTC: {error}"
+                    )
                     workspace.failure.write_text(note, encoding="utf-8")
                 run.record(status="failed", finished_at=clock.now(), message=str(error))
             raise

@@ -18,8 +18,9 @@ class Workspace:
         """Half-made files. Whoever takes the lock empties it."""
         self.failure = self.private / "failure.txt"
         """Why the last run failed, which the published file cannot say."""
-        self.server = self.private / "server.json"
-        """How to reach the server of a running `lagbook serve`."""
+        self.server = self.private / "prefect.env"
+        """The address and password of `lagbook serve`'s own server."""
+        self.last_night = self.private / "last_night.txt"
 
 
 def wal_of(database: Path) -> Path:

@@ -1,0 +1,105 @@
+"""The served flows: registering and running them, and starting a run of one."""
+
+import asyncio
+import hashlib
+import re
+import sys
+import time
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
+from prefect.schedules import Cron
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+
+from lagbook import clock
+from lagbook.config import Schedule, load
+from lagbook.errors import LagbookError
+from lagbook.flows.hosting.children import end_with_parent
+from lagbook.flows.nightly import nightly
+from lagbook.flows.partial import backtest, report
+from lagbook.store.workspace import Workspace
+from lagbook.tasks.tracking import CATCH_UP, last_night
+
+POLL_SECONDS = 3
+
+
+def deployment_name(workspace: Workspace) -> str:
+    """The folder's name, and enough of a hash that two workspaces can share a server."""
+    digest = hashlib.sha256(bytes(workspace.root)).hexdigest()[:6]
+    return (
+        f"{re.sub(r'[^A-Za-z0-9]+', '-', workspace.root.name).strip('-') or 'workspace'}-{digest}"
+    )
+
+
+def missed_a_night(workspace: Workspace, schedule: Schedule) -> bool:
+    last = last_night(workspace)
+    return (
+        last is None
+        or next(CronSim(schedule.cron, last.astimezone(ZoneInfo(schedule.timezone)))) <= clock.now()
+    )
+
+
+def run_runner(workspace: Workspace) -> None:
+    """Register the flows and run them as they come due, one at a time, until told to stop."""
+    schedule, name = load(workspace.settings).settings.schedule, deployment_name(workspace)
+    runner = Runner(f"lagbook-{name}", query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=1)
+    ids = []
+    for served in (nightly, backtest, report):
+        deployment: Any = served.to_deployment(
+            name,
+            schedule=Cron(schedule.cron, timezone=schedule.timezone) if served is nightly else None,
+            parameters={"workspace": str(workspace.root)},
+            paused=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        ids.append(runner.add_deployment(deployment))
+    with get_client(sync_client=True) as client:
+        _close_abandoned_runs(client, ids)
+        if missed_a_night(workspace, schedule):
+            client.create_flow_run_from_deployment(ids[0], tags=[CATCH_UP])
+    print(f"Serving {nightly.name}/{name} at {schedule.cron!r}, {schedule.timezone}.", flush=True)
+    asyncio.run(runner.start())
+
+
+def _close_abandoned_runs(client: SyncPrefectClient, deployments: list[Any]) -> None:
+    """A run whose runner was killed would show as running for ever."""
+    for abandoned in client.read_flow_runs(
+        deployment_filter=DeploymentFilter.model_validate({"id": {"any_": deployments}}),
+        flow_run_filter=FlowRunFilter.model_validate(
+            {"state": {"type": {"any_": ["RUNNING", "PENDING"]}}}
+        ),
+    ):
+        client.set_flow_run_state(
+            abandoned.id, Crashed(message="Its runner was stopped."), force=True
+        )
+
+
+def trigger(workspace: Workspace, parameters: dict[str, Any], *, wait: bool) -> FlowRun:
+    with get_client(sync_client=True) as client:
+        for _ in range(60):  # a `serve` that has just started registers its flows within seconds
+            try:
+                served = client.read_deployment_by_name(
+                    f"{nightly.name}/{deployment_name(workspace)}"
+                )
+                break
+            except ObjectNotFound:
+                time.sleep(0.5)
+        else:
+            raise LagbookError("This workspace is not served. Start `lagbook serve` first.")
+        started = client.create_flow_run_from_deployment(served.id, parameters=parameters)
+        while wait and not (started.state and started.state.is_final()):
+            time.sleep(0.5)
+            started = client.read_flow_run(started.id)
+        return started
+
+
+if __name__ == "__main__":
+    end_with_parent()
+    run_runner(Workspace(sys.argv[1]))

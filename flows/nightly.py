@@ -1,0 +1,39 @@
+"""The night: catch up to the last closed trading day."""
+
+from datetime import date
+
+from prefect import flow
+
+from lagbook.stages.forecast import Request
+from lagbook.store.runs import Outcome
+from lagbook.tasks import steps
+from lagbook.tasks.fitting import forecast
+from lagbook.tasks.tracking import already_caught_up, final_state, notify_of_crash, tracked
+
+
+@flow(name="lagbook-nightly", persist_result=False, on_crashed=[notify_of_crash])
+def nightly(
+    workspace: str,
+    tickers: list[str] | None = None,
+    models: list[str] | None = None,
+    as_of: date | None = None,
+) -> Outcome:
+    """Fetch, check, fit, score, publish and report.
+
+    Args:
+        workspace: The folder with lagbook.toml.
+        tickers: Only these tickers. Empty means all.
+        models: Only these models. Empty means all.
+        as_of: Fit on no bar after this day.
+    """
+    if skipped := already_caught_up(workspace):
+        return skipped
+    with tracked(workspace, "run", whole=not (tickers or models or as_of)) as run:
+        request = Request.of(run.config, tickers, models, last=as_of)
+        steps.fetch(run, request.tickers)
+        steps.check(run)
+        forecast(run, request)
+        steps.score(run)
+        steps.publish(run, request.tickers)
+        steps.report(run)
+    return final_state(run.outcome)

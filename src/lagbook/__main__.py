@@ -1,0 +1,3 @@
+from lagbook.cli import main
+
+main()

@@ -1,0 +1,27 @@
+"""The command line. Commands import what they need when they run, so that quick ones stay quick."""
+
+import logging
+import os
+import sys
+
+from lagbook.cli import asking, running, setting_up
+from lagbook.cli.app import app
+from lagbook.errors import LagbookError
+
+__all__ = ["app", "asking", "main", "running", "setting_up"]
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is spread over cores by ticker
+    log = logging.getLogger("lagbook")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="lagbook")
+    except LagbookError as error:
+        print(f"lagbook: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(f"lagbook: {error}. Check the path, its permissions and free space.", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,102 @@
+"""Commands that only read. They work during a run."""
+
+import shutil
+import sys
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lagbook.cli.app import Folder, app, date_option, say, workspace_of
+from lagbook.cli.output import as_json, print_csv, print_json
+from lagbook.errors import InputError
+
+TERMINAL_ROWS = 1000
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def sql(
+    context: typer.Context,
+    query: str,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    json: Json = False,
+    folder: Folder = None,
+) -> None:
+    """Run a read-only query."""
+    from lagbook.store.reading import reader, users_query
+
+    if as_csv and json:
+        raise InputError("Choose one of --csv and --json.")
+    with reader(workspace_of(context, folder)) as con, users_query():
+        if as_csv or json:
+            names = [column[0] for column in con.execute(query).description or ()]
+            rows = chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))
+            (print_csv if as_csv else print_json)(names, rows)
+        elif (result := con.sql(query)) is not None:
+            width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
+            result.show(max_rows=TERMINAL_ROWS, max_width=width)
+
+
+@app.command()
+def status(context: typer.Context, folder: Folder = None) -> None:
+    """Say what is stale, held or failed."""
+    from lagbook.api.status import describe
+
+    print("\n".join(describe(workspace_of(context, folder))))
+
+
+@app.command()
+def regress(
+    context: typer.Context,
+    formula: Annotated[str, typer.Argument(help="Such as 'ret ~ lag(ret) + ret[MSFT]'.")],
+    ticker: Annotated[
+        str | None, typer.Option(metavar="T", help="Whose unqualified variables.")
+    ] = None,
+    start: Annotated[date | None, date_option("--from", "The first row to fit.")] = None,
+    end: Annotated[date | None, date_option("--to", "The last row to fit.")] = None,
+    errors: Annotated[
+        str, typer.Option(metavar="classical|hc3|hac", help="Standard errors.")
+    ] = "classical",
+    method: Annotated[str, typer.Option(metavar="ols|ridge|lasso")] = "ols",
+    penalty: Annotated[
+        list[str] | None,
+        typer.Option(metavar="λ", help="auto, or numbers: 0.1,1,10 gives a row each."),
+    ] = None,
+    solver: Annotated[str, typer.Option(metavar="direct|gradient")] = "direct",
+    subsets: Annotated[
+        bool, typer.Option("--subsets", help="Rank every subset of the terms by BIC.")
+    ] = False,
+    test_start: Annotated[
+        date | None, date_option("--test-from", "The first row to hold out.")
+    ] = None,
+    test_end: Annotated[date | None, date_option("--test-to", "The last row to hold out.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
+    ] = None,
+    json: Json = False,
+    folder: Folder = None,
+) -> None:
+    """Fit one regression, now."""
+    from lagbook.api.regression import regress_stored
+
+    result = regress_stored(
+        formula,
+        workspace_of(context, folder),
+        ticker=ticker,
+        start=start,
+        end=end,
+        errors=errors,
+        method=method,
+        penalty=[number for given in penalty or () for number in given.replace(",", " ").split()],
+        solver=solver,
+        subsets=subsets,
+        test_start=test_start,
+        test_end=test_end,
+    )
+    if html:
+        html.write_text(result.to_html(), encoding="utf-8")
+        say(f"Wrote {html}.")
+    print(as_json(result.to_dict()) if json else result)

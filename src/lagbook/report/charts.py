@@ -1,0 +1,40 @@
+"""Coordinates for the charts that are drawn as plain SVG, and so need no script."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lagbook.models.base import Floats
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Maps values to positions between `start` and `end`."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    @classmethod
+    def over(cls, values: ArrayLike, start: float, end: float) -> "Axis":
+        known = np.asarray(values, float)
+        known = known[np.isfinite(known)]
+        low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
+        margin = 0.05 * (high - low) or 0.01 * abs(high) or 1.0
+        return cls(low - margin, high + margin, start, end)
+
+    def __call__(self, values: ArrayLike) -> Floats:
+        share = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.round(self.start + share * (self.end - self.start), 1)
+
+    @property
+    def ticks(self) -> list[tuple[float, float]]:
+        """Round values, each with its position."""
+        rough = (self.high - self.low) / 5
+        power = 10 ** math.floor(math.log10(rough))
+        step = power * min(size for size in (1, 2, 5, 10) if size * power >= rough)
+        values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step
+        return list(zip(values.tolist(), self(values).tolist(), strict=True))

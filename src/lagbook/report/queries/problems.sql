@@ -1,0 +1,4 @@
+select ticker, date, rule, action, detail
+from problems
+order by date desc, ticker
+limit 2000

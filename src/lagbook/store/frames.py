@@ -1,0 +1,81 @@
+"""A caller's frame as an in-memory database, so that formulas use the same SQL as at night."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from lagbook import sql
+from lagbook.formula import Compiler, Variable
+from lagbook.formula.tree import Node
+from lagbook.store import features, schema
+from lagbook.store.design import CALENDAR_TERMS, Rows, ordered
+from lagbook.store.engine import Connection, connect, registered
+
+_KEYS = ("ticker", "date", "calendar", "day_number", "closes_at")
+_MADE_FROM = {"overnight": ("ret", "intraday"), "market": ("ret",)}
+
+
+@contextmanager
+def price_database(
+    bars: Mapping[str, Any],
+    tickers: Sequence[str],
+    calendar_of: Sequence[str],
+    calendars: Mapping[str, Any],
+    variables: set[str],
+    benchmark: str | None,
+) -> Iterator[Connection]:
+    """Features of `bars`, which are taken as checked. Only what `variables` name is computed."""
+    with connect() as con, registered(con, bars=bars):
+        schema.migrate(con, 0)
+        con.execute(
+            "create or replace table internal.tickers as "
+            "select unnest($1) as ticker, unnest($2) as calendar, unnest(range(len($1))) as series",
+            [list(tickers), list(calendar_of)],
+        )
+        for name, table in calendars.items():
+            features.put_calendar(con, name, table.days, table.is_open, table.closes_at)
+        con.execute(
+            """
+            create temp view checked as
+            select * exclude (day), date '1970-01-01' + day::integer as date
+            from bars join internal.tickers using (series)
+            """
+        )
+        needed = variables.union(*(_MADE_FROM.get(name, ()) for name in variables))
+        names = [row[0] for row in con.execute(f"describe {sql.read('features/daily')}").fetchall()]
+        columns = (
+            name if name in (*_KEYS, *needed) else f"null::double as {name}" for name in names
+        )
+        con.execute(
+            f"create or replace table internal.daily as select {', '.join(columns)} from ({sql.read('features/daily')})"
+        )
+        schema.create_helper_views(con)
+        if "market" in variables:
+            features.rebuild_market(con, benchmark)
+        yield con
+
+
+def read_plain(
+    columns: Mapping[str, np.ndarray],
+    keys: Mapping[str, np.ndarray],
+    wanted: Sequence[tuple[Node, int]],
+) -> tuple[Rows, list[str]]:
+    """Evaluate (node, rows back) pairs on named columns. Gives the rows and each pair's column.
+
+    `keys` has `series`, `position`, `in_range`, `t` and, if the rows are dated, `date`.
+    """
+    safe = {name: f"x{number}" for number, name in enumerate(columns)}
+
+    def column(variable: Variable, ahead: int) -> str:
+        return safe.get(variable.name) or CALENDAR_TERMS.get(variable.name, "t").format("date")
+
+    compiler = Compiler()
+    names = [compiler.value(node, column, back) for node, back in wanted]
+    table = {**keys, **{safe[name]: values for name, values in columns.items()}}
+    with connect() as con, registered(con, frame=table):
+        found = con.execute(
+            compiler.query("series, position, in_range", "from frame", names)
+        ).fetchnumpy()
+    return ordered(found, 1), names

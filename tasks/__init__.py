@@ -1,0 +1,11 @@
+"""The Prefect tasks: thin calls into the package."""
+
+import os
+
+# Telemetry off, and no proxy on the way to the loopback server. Prefect reads these on import.
+os.environ["DO_NOT_TRACK"] = "1"
+os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
+os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
+_direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+if _direct != "*" and "127.0.0.1" not in _direct:
+    os.environ["no_proxy"] = f"{_direct},127.0.0.1".lstrip(",")
