@@ -14,7 +14,7 @@ weighted sum of log RSS, and one formula gives the gradient of every term.
 Polynomials are held with their leading one and plus signs: 1 + c₁B + c₂B² + …
 """
 
-from math import cos, inf, log, pi, sin, sqrt
+from math import cos, inf, isfinite, log, pi, sin, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,14 +25,16 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
-MAX_ORDER = 5
-"""Of each of the four factors: AR, MA, seasonal AR and seasonal MA."""
 AR, MA, SEASONAL = 0, 1, 2
+"""The four factors are AR, MA, SEASONAL + AR and SEASONAL + MA."""
 EDGE = 0.99999
 """Partial autocorrelations are EDGE·sin(angle): any angles give a stationary, invertible model."""
+WARM_ROWS = 5
+"""A fit starts from the one before it if its window has moved no further than this."""
 
 # Inner functions allocate nothing and are called from compiled code only. Leaving out reference
-# counts and Python wrappers shortens the first compile.
+# counts and Python wrappers shortens the first compile. So does inlining those that would each
+# link a copy of the deviance to be optimised again.
 _INNER: dict[str, Any] = {
     "error_model": "numpy",
     "_nrt": False,
@@ -40,6 +42,7 @@ _INNER: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 inner = njit(fastmath={"contract"}, **_INNER)
+inlined = njit(inline="always")
 reordered = njit(fastmath={"contract", "reassoc"}, **_INNER)
 
 
@@ -49,11 +52,12 @@ class Work(NamedTuple):
     orders: Ints
     """(4,) of the factors."""
     period: int
+    drift: bool
     p: int
     q: int
     """The polynomials' degrees."""
     factors: Floats
-    """(4, MAX_ORDER + 1)"""
+    """(4, 6) each of order five at most."""
     polynomials: Floats
     """(2, degree + 1) AR and MA, with the seasonal factors multiplied in."""
     slopes: Floats
@@ -72,11 +76,86 @@ class Work(NamedTuple):
     """(2, rows)"""
 
 
+class Search(NamedTuple):
+    """The local optima that are followed from one origin to the next."""
+
+    tolerance: float
+    """BFGS stops when its next step promises less deviance than this."""
+    nearest_root: float
+    """An optimum with a non-seasonal root of smaller modulus is refused."""
+    angles: Floats
+    """(optima, ARMA terms)"""
+    inverses: Floats
+    """(optima, ARMA terms, ARMA terms) BFGS's inverse Hessians."""
+    gaps: Floats
+    """(optima,) deviance over the best one's when last fitted, ∞ if free, −1 if new."""
+    ages: Floats
+    """(optima,) origins since then."""
+    scratch: Floats
+    """(6, ARMA terms)"""
+
+
+class Windows(NamedTuple):
+    """Where to fit. Rows with a missing value are already left out."""
+
+    ret: Floats
+    """(rows,)"""
+    regressors: Floats
+    """(regressors, rows)"""
+    ends: Ints
+    sizes: Ints
+    """(origins,) each window is the `size` rows before its end."""
+    anchors: Floats
+    """(origins,) the level at the origin."""
+    tickers: Ints
+    """(origins,) a fit may start from the one before it if this is the same."""
+    future: Floats
+    """(origins, steps, regressors) NaN where unknown."""
+    detailed: Bools
+    """(origins,) where to fill in a row of Details."""
+
+
+class Found(NamedTuple):
+    """The fit at each origin."""
+
+    loglik: Floats
+    """(origins,) −∞ if no optimum was found, +∞ if the series is constant."""
+    angles: Floats
+    """(origins, ARMA terms)"""
+    forecast: Floats
+    """(origins, steps) change in level."""
+
+
+class Details(NamedTuple):
+    """For inference. The coordinates are the orthogonalised regressors' slopes and the pacf."""
+
+    estimate: Floats
+    """(detailed, terms) NaN for a dependent regressor."""
+    jacobian: Floats
+    """(detailed, terms, terms) row i is the estimates' derivative by coordinate i."""
+    hessian: Floats
+    """(detailed, terms, terms) of the negative log-likelihood."""
+    outer: Floats
+    """(detailed, terms, terms) summed outer products of the rows' scores."""
+    residuals: Floats
+    """(detailed, width)"""
+    tss: Floats
+    """(detailed,)"""
+
+
 @reordered
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for t in range(len(a)):
         total += a[t] * b[t]
+    return total
+
+
+@reordered
+def _sum(a: Floats) -> float:
+    total = 0.0
+    for t in range(len(a)):
+        total += a[t]
     return total
 
 
@@ -93,9 +172,9 @@ def _copy(out: Floats, a: Floats) -> None:
 
 
 @inner
-def _clear(out: Floats) -> None:
+def _fill(out: Floats, value: float) -> None:
     for t in range(len(out)):
-        out[t] = 0.0
+        out[t] = value
 
 
 @inner
@@ -111,7 +190,7 @@ def _expand(work: Work, pacf: Floats) -> None:
                 c[j], c[k - j] = c[j] + c[k] * c[k - j], c[k - j] + c[k] * c[j]
     for f in range(2):
         product = work.polynomials[f]
-        _clear(product)
+        _fill(product, 0.0)
         for i in range(work.orders[f] + 1):
             for j in range(work.orders[SEASONAL + f] + 1):
                 product[i + j * work.period] += work.factors[f, i] * work.factors[SEASONAL + f, j]
@@ -123,12 +202,14 @@ def _divide(work: Work, out: Floats, y: Floats) -> None:
     c = work.factors[MA]
     c1, c2, c3, c4, c5 = c[1], c[2], c[3], c[4], c[5]
     x1 = x2 = x3 = x4 = x5 = 0.0
-    if work.orders[MA] <= 1:
-        # Substituting the recursion into itself lets consecutive rows be computed side by side.
+    if work.orders[MA] <= 2:
+        # 1/θ(B) = θ(−B) / θ(B)θ(−B) recurs on even lags only, so two rows are in flight at once.
+        y1 = y2 = 0.0
         for t in range(len(out)):
-            x5, x3 = y[t] - c1 * x3, y[t]
-            out[t] = x5 + c1 * c1 * x2
-            x1, x2 = out[t], x1
+            above = y[t] - c1 * y1 + c2 * y2
+            y1, y2 = y[t], y1
+            out[t] = above - c2 * c2 * x4 + (c1 * c1 - 2 * c2) * x2
+            x1, x2, x3, x4 = out[t], x1, x2, x3
     else:
         for t in range(len(out)):
             out[t] = y[t] - c5 * x5 - c4 * x4 - c3 * x3 - c2 * x2 - c1 * x1
@@ -148,7 +229,7 @@ def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> f
     """
     p, phi = work.p, work.polynomials[AR]
     x, dual, basis = work.x[column][:rows], work.dual[column][:rows], work.basis[column]
-    _clear(basis)
+    _fill(basis, 0.0)
     basis[column] = 1.0
     explained = 0.0
     for j in range(column):
@@ -191,12 +272,12 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     p, q = work.p, work.q
     rows, last = n + q, q + len(work.data) - 1
     _expand(work, pacf)
-    _clear(work.slopes[AR])
-    _clear(work.slopes[MA])
+    _fill(work.slopes[AR], 0.0)
+    _fill(work.slopes[MA], 0.0)
 
     total = 0.0
     for column in range(p):  # −log|Γ⁻¹|, which is the same for p rows as for any more
-        _clear(work.x[column][:p])
+        _fill(work.x[column][:p], 0.0)
         work.x[column, column] = 1.0
         total += _regress(work, column, p, p, -1.0)
 
@@ -204,7 +285,7 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     reach = min(rows, 32 + 4 * q + p)
     while q:
         impulse = work.x[0][:reach]
-        _clear(impulse)
+        _fill(impulse, 0.0)
         impulse[0] = 1.0
         _divide(work, impulse, impulse)
         tail = impulse[reach - 2 * q - p :]
@@ -215,7 +296,10 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     for column in range(last + 1):
         end, weight = (reach, 1.0) if column < q else (rows, n if column == last else 0.0)
         x = work.x[column][:end]
-        if column >= q:
+        if column == q and work.drift:  # once the impulse has died out, a constant stays constant
+            _divide(work, x[:reach], work.data[0])
+            _fill(x[reach:], x[reach - 1])
+        elif column >= q:
             _divide(work, x, work.data[column - q])
         elif column:
             x[0] = 0.0
@@ -247,26 +331,24 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
 
 
 @inner
-def _descend(
-    work: Work, n: int, angles: Floats, inverse: Floats, tolerance: float, scratch: Floats
-) -> float:
-    """BFGS. Moves `angles` to a local minimum, updates the inverse Hessian, returns the deviance."""
-    k = len(angles)
-    pacf, gradient, trial, step, change, image = (
-        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5],
-    )  # fmt: skip
-    _clear(step)
+def _descend(work: Work, n: int, search: Search, s: int, bar: float) -> float:
+    """Move optimum s downhill by BFGS and return its deviance. Give up if `bar` is out of reach."""
+    angles, inverse, k = search.angles[s], search.inverses[s], search.angles.shape[1]
+    pacf, gradient, trial = search.scratch[0], search.scratch[1], search.scratch[2]
+    step, change, image = search.scratch[3], search.scratch[4], search.scratch[5]
+    _fill(step, 0.0)
     value, descent, length = inf, 0.0, 0.0
     for _ in range(100 * (k + 1)):
         for i in range(k):
             pacf[i] = EDGE * sin(angles[i] + length * step[i])
         tried = _deviance(work, n, pacf, trial)
         if not tried < value - 1e-4 * length * descent:
-            if length * descent < 0.1 * tolerance:
+            if length * descent < 0.1 * search.tolerance:
                 break
             shrink = 0.5 * length * descent / (tried - value + length * descent)
             length *= shrink if shrink > 0.05 else 0.05
             continue
+        value = tried
         _add(angles, length, step)
         for i in range(k):
             trial[i] *= EDGE * cos(angles[i])
@@ -283,64 +365,90 @@ def _descend(
         elif length:  # no curvature along the step: go further that way
             for i in range(k):
                 _add(inverse[i], 2 * step[i] / descent, step)
-        value = tried
         for i in range(k):
             step[i] = -_dot(inverse[i], gradient)
-        descent = -_dot(step, gradient)
-        if not descent > tolerance:
+        descent = -_dot(step, gradient)  # twice the fall that a quadratic promises
+        if not descent > 2 * search.tolerance or value - 5 * descent > bar:
             break
         length = min(1.0, 0.3 / sqrt(_dot(step, step)))
     return value
 
 
-class Windows(NamedTuple):
-    """Where to fit. Rows with a missing value are already left out."""
-
-    ret: Floats
-    """(rows,)"""
-    regressors: Floats
-    """(regressors, rows)"""
-    ends: Ints
-    sizes: Ints
-    """(origins,) each window is the `size` rows before its end."""
-    anchors: Floats
-    """(origins,) the level at the origin."""
-    tickers: Ints
-    """(origins,) a fit may start from the one before it if this is the same."""
-    future: Floats
-    """(origins, steps, regressors) NaN where unknown."""
-    detailed: Bools
-    """(origins,) where to fill in a row of Details."""
+@inner
+def _roots_beyond(work: Work, modulus: float) -> bool:
+    """Whether all roots of the AR and MA factors are, by running Durbin–Levinson backwards."""
+    c = work.spare[0]
+    for f in range(2):
+        power = 1.0
+        for k in range(1, work.orders[f] + 1):
+            power *= modulus
+            c[k] = work.factors[f, k] * power
+        for k in range(work.orders[f], 0, -1):
+            rest = 1 - c[k] * c[k]
+            if rest <= 0:
+                return False
+            for j in range(1, k // 2 + 1):
+                c[j], c[k - j] = (c[j] - c[k] * c[k - j]) / rest, (c[k - j] - c[k] * c[j]) / rest
+    return True
 
 
-class Found(NamedTuple):
-    """The fit at each origin."""
+@inner
+def _guess_inverse(work: Work, n: int, angles: Floats, inverse: Floats) -> None:
+    """The inverse Hessian near white noise, where moving AR and MA together changes little."""
+    for i in range(len(angles)):
+        _fill(inverse[i], 0.0)
+        inverse[i, i] = 0.25 / n
+    at = 0
+    for f in range(0, 4, 2):
+        p, pairs = work.orders[f + AR], min(work.orders[f + AR], work.orders[f + MA])
+        for i in range(at, at + pairs):
+            # The frequency of a pair of complex roots is the better known the sharper they are.
+            rho = min(sin(angles[i + 1]), 0.0) if i == at and pairs > 1 else 0.0
+            for a in range(i, i + 2 * p, p):
+                for b in range(i, i + 2 * p, p):
+                    inverse[a, b] = (inverse[a, b] + 0.03) * (1 + rho) / (1 - rho)
+        at += p + work.orders[f + MA]
 
-    loglik: Floats
-    """(origins,) −∞ if the optimiser found nothing, +∞ if the series is constant."""
-    angles: Floats
-    """(origins, ARMA terms)"""
-    factors: Floats
-    """(origins, 4, MAX_ORDER + 1)"""
-    forecast: Floats
-    """(origins, steps) change in level."""
 
+@inlined
+def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last: int) -> int:
+    """Fit the optima that may be the best, and return the best one's place, or −1.
 
-class Details(NamedTuple):
-    """For inference. The coordinates are the orthogonalised regressors' slopes and the pacf."""
+    At turn 0 there is one from every start. Later turns fit the last best and those of its rivals
+    that may have caught up, and put the next starts of a rotation in the places of the worst.
+    """
+    gaps, ages, count = search.gaps, search.ages, len(starts)
+    rate = count * count / 80  # starts per origin: the more optima, the oftener the best changes
+    first, stop = (int(turn * rate), int((turn + 1) * rate)) if turn else (0, count)
+    if not turn:
+        _fill(gaps, inf)
+    for start in range(first, stop):
+        worst = 0
+        for s in range(count):
+            worst = s if gaps[s] > gaps[worst] else worst
+        if gaps[worst] > 0:
+            _copy(search.angles[worst], starts[start % count])
+            _guess_inverse(work, n, search.angles[worst], search.inverses[worst])
+            gaps[worst] = -1.0
 
-    estimate: Floats
-    """(detailed, terms) NaN for a dependent regressor."""
-    jacobian: Floats
-    """(detailed, terms, terms) row i is the estimates' derivative by coordinate i."""
-    hessian: Floats
-    """(detailed, terms, terms) of the negative log-likelihood."""
-    outer: Floats
-    """(detailed, terms, terms) summed outer products of the rows' scores."""
-    residuals: Floats
-    """(detailed, width)"""
-    tss: Floats
-    """(detailed,)"""
+    best, lowest = -1, inf
+    for j in range(count):
+        s = (last + j) % count
+        ages[s] += 1
+        if gaps[s] <= sqrt(ages[s]):
+            # A new start among settled optima needs a head start, or it is given up at once.
+            bar = lowest + 8 if turn and gaps[s] < 0 else lowest
+            gaps[s], ages[s] = _descend(work, n, search, s, bar), 0
+            if search.nearest_root > 1 and not _roots_beyond(work, search.nearest_root):
+                gaps[s] = inf
+            if gaps[s] < lowest:
+                best, lowest = s, gaps[s]
+    for s in range(count):
+        if not ages[s]:
+            gaps[s] -= lowest
+        if s != best and not gaps[s] > 0.01:  # it has run into the best
+            gaps[s] = inf
+    return best
 
 
 @inner
@@ -371,17 +479,17 @@ def _shocks(work: Work, column: int, out: Floats) -> None:
     _add(out, sqrt(work.rss[column] / (_dot(out, out) + 1e-300)) - 1, out)
 
 
-@inner
+@inlined
 def _infer(
-    work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, scratch: Floats
+    work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, gradient: Floats
 ) -> None:
     """Fill in a row of Details, by central differences of the exact gradient and the residuals."""
     q, regressors, k = work.q, len(work.data) - 1, len(pacf)
     estimate, residuals = details.estimate[slot], details.residuals[slot][:n]
-    jacobian, hessian, gradient = details.jacobian[slot], details.hessian[slot], scratch[1]
+    jacobian, hessian = details.jacobian[slot], details.hessian[slot]
     for i in range(k):
         row, kept = regressors + i, pacf[i]
-        _clear(scores[row])
+        _fill(scores[row], 0.0)
         for side in range(-1, 2, 2):
             pacf[i] = kept + side * 2e-6
             _deviance(work, n, pacf, gradient)
@@ -417,7 +525,7 @@ def _load(work: Work, windows: Windows, i: int, difference: Floats, level: Float
         level[t] = height
     n = size + 1 - max(len(difference) - 1, 1)
     series = work.data[-1][q : q + n]
-    _clear(series)
+    _fill(series, 0.0)
     for lag in range(len(difference)):
         if difference[lag]:
             _add(series, difference[lag], level[size + 1 - n - lag :])
@@ -441,7 +549,7 @@ def _forecast(work: Work, n: int, future: Floats, difference: Floats, level: Flo
             value += work.polynomials[MA, lag] * x[t - lag]
         for j in range(regressors):
             known = future[step, j - drift] if j >= drift else 1.0
-            if known != known:
+            if not isfinite(known):
                 known = _sum(work.data[j][q : q + n]) / n
             value -= work.basis[last, q + j] * known
         for lag in range(1, len(difference)):
@@ -449,70 +557,7 @@ def _forecast(work: Work, n: int, future: Floats, difference: Floats, level: Flo
         level[ahead] = value
 
 
-@reordered
-def _sum(a: Floats) -> float:
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t]
-    return total
-
-
-class Search(NamedTuple):
-    """The local optima being followed from one origin to the next."""
-
-    angles: Floats
-    """(optima, ARMA terms)"""
-    inverses: Floats
-    """(optima, ARMA terms, ARMA terms) BFGS's inverse Hessians."""
-    gaps: Floats
-    """(optima,) deviance over the best one's, when last fitted; infinite for a free place."""
-    ages: Floats
-    """(optima,) origins since then."""
-    scratch: Floats
-    """(6, ARMA terms)"""
-    tune: Floats
-
-
-@inner
-def _search(work: Work, n: int, search: Search, starts: Floats, turn: int) -> int:
-    """Fit the optima that may be best, and return the best one's place.
-
-    At turn 0 that is one from every start. At later turns it is the last best, its close rivals,
-    and now and then the next start in rotation, in the place of the worst.
-    """
-    T = search.tune
-    gaps, ages, count = search.gaps, search.ages, len(starts)
-    worst = 0
-    for s in range(count):
-        if gaps[s] > gaps[worst]:
-            worst = s
-    best, lowest = 0, inf
-    every = int(T[0])
-    for s in range(count):
-        ages[s] += 1
-        restart = turn == 0 or (s == worst and gaps[s] > 0 and turn % every == 0)
-        if restart:
-            _copy(search.angles[s], starts[turn // every % count if turn else s])
-            for i in range(starts.shape[1]):
-                _clear(search.inverses[s, i])
-                search.inverses[s, i, i] = T[1] / n
-        if restart or gaps[s] <= T[2] * sqrt(ages[s]):
-            tolerance = T[3] if turn else T[4]
-            gaps[s] = _descend(
-                work, n, search.angles[s], search.inverses[s], tolerance, search.scratch
-            )
-            ages[s] = 0
-            if gaps[s] < lowest:
-                best, lowest = s, gaps[s]
-    for s in range(count):
-        if not ages[s]:
-            gaps[s] -= lowest
-            if s != best and not gaps[s] > T[5]:
-                gaps[s] = inf
-    return best
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 def _fit_windows(
     work: Work,
     search: Search,
@@ -524,42 +569,35 @@ def _fit_windows(
     level: Floats,
     scores: Floats,
 ) -> None:
-    turn, slot, steps, pacf = 0, -1, windows.future.shape[1], search.scratch[0]
+    turn, best, slot, steps, pacf = 0, 0, -1, windows.future.shape[1], search.scratch[0]
     for i in range(len(windows.ends)):
         n, size = _load(work, windows, i, difference, level), windows.sizes[i]
         slot += windows.detailed[i]
+        moved = windows.ends[i] - windows.ends[i - 1]
+        if windows.tickers[i] != windows.tickers[i - 1] or moved > WARM_ROWS:
+            turn = 0
         series = work.data[-1][work.q : work.q + n]
         squares = _dot(series, series)
         tss = squares - _sum(series) ** 2 / n
-        if (
-            windows.tickers[i] != windows.tickers[i - 1]
-            or windows.ends[i] > windows.ends[i - 1] + 5
-        ):
-            turn = 0
-        if not tss > 1e-13 * squares + 1e-24:
+        if tss < 1e-13 * squares + 1e-24:
             found.loglik[i], turn = inf, 0
             continue
-        best = _search(work, n, search, starts[min(i, len(starts) - 1)], turn)
+        best = _search(work, n, search, starts[min(i, len(starts) - 1)], turn, best if turn else 0)
+        if best < 0:
+            found.loglik[i], turn = -inf, 0
+            continue
+        turn += 1
         for j in range(len(pacf)):
             found.angles[i, j] = search.angles[best, j]
             pacf[j] = EDGE * sin(search.angles[best, j])
         deviance = _deviance(work, n, pacf, search.scratch[1])
-        if not deviance < inf:
-            found.loglik[i], turn = -inf, 0
-            continue
-        turn += 1
         found.loglik[i] = -0.5 * (deviance + n * (1 + log(2 * pi / n)))
-        for f in range(4):
-            _copy(found.factors[i, f], work.factors[f])
         _forecast(work, n, windows.future[i], difference, level[: size + 1 + steps])
         for step in range(steps):
             found.forecast[i, step] = level[size + 1 + step] - level[size]
         if windows.detailed[i]:
             details.tss[slot] = tss
-            _infer(work, n, pacf, details, slot, scores, search.scratch)
-
-
-TUNE = np.array([4, 10, 1.0, 1e-3, 1e-4, 0.01])
+            _infer(work, n, pacf, details, slot, scores, search.scratch[1])
 
 
 def fit_windows(
@@ -569,6 +607,8 @@ def fit_windows(
     drift: bool,
     difference: Floats,
     starts: Floats,
+    tolerance: float,
+    nearest_root: float,
 ) -> tuple[Found, Details]:
     """Fit one model in each window.
 
@@ -582,11 +622,12 @@ def fit_windows(
     width, terms = int(windows.sizes.max(initial=0)), regressors + k
     rows, columns = width + q + steps + 1, max(p, q + regressors + 1)
     detailed = int(windows.detailed.sum())
-    factors = np.zeros((4, MAX_ORDER + 1))
+    factors = np.zeros((4, 6))
     factors[:, 0] = 1.0
     work = Work(
         np.array(orders, np.int64),
         period,
+        drift,
         p,
         q,
         factors,
@@ -601,17 +642,17 @@ def fit_windows(
     )
     work.data[: int(drift), q:] = 1.0
     search = Search(
+        tolerance,
+        nearest_root,
         angles=np.zeros((optima, k)),
         inverses=np.zeros((optima, k, k)),
         gaps=np.zeros(optima),
         ages=np.zeros(optima),
         scratch=np.zeros((6, k)),
-        tune=TUNE,
     )
     found = Found(
         loglik=np.zeros(count),
         angles=np.zeros((count, k)),
-        factors=np.zeros((count, *factors.shape)),
         forecast=np.full((count, steps), np.nan),
     )
     details = Details(

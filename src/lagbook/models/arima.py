@@ -1,20 +1,23 @@
 """ARIMA on log price: its settings, its windows and its table of results."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import field_validator
 
-from lagbook.formula import Formula, parse
-from lagbook.models.arima_order import AUTO_ORDER, Order
-from lagbook.models.base import Bools, Fits, Floats, Ints, Model, Origins, Panel, Status
+from lagbook.formula import FEATURES, Formula, parse
+from lagbook.models.arima_auto import choose_orders
+from lagbook.models.arima_inference import cancelling, standard_errors
+from lagbook.models.arima_order import MAX_ORDER, Order
+from lagbook.models.base import Fits, Ints, Model, Origins, Panel, Status
 
 if TYPE_CHECKING:
-    from lagbook.kernels.arima import Details, Windows
+    from lagbook.kernels.arima import Details, Found, Windows
 
-CANCELLING = 0.1
-"""AR and MA inverse roots closer than this nearly cancel."""
+MAX_SEASONAL_LAG = 65
+"""A quarter of trading days. The cost of a fit grows with the square of the longest lag."""
 
 
 def _whole_numbers(value: Any, limits: dict[str, tuple[int, int]], form: str) -> tuple[int, ...]:
@@ -47,7 +50,7 @@ class Arima(Model):
     def _check_order(cls, value: Any) -> Any:
         if isinstance(value, str) and value == "auto":
             return value
-        limits = {"p": (0, 5), "d": (0, 2), "q": (0, 5)}
+        limits = {"p": (0, MAX_ORDER), "d": (0, 2), "q": (0, MAX_ORDER)}
         return _whole_numbers(value, limits, '[p, d, q], such as [1, 1, 1], or as "auto"')
 
     @field_validator("seasonal", mode="before")
@@ -55,10 +58,10 @@ class Arima(Model):
     def _check_seasonal(cls, value: Any) -> Any:
         if value is None:
             return None
-        limits = {"P": (0, 2), "D": (0, 1), "Q": (0, 2), "s": (2, 65)}
+        limits = {"P": (0, 2), "D": (0, 1), "Q": (0, 2), "s": (2, MAX_SEASONAL_LAG)}
         ar, d, ma, period = _whole_numbers(value, limits, "[P, D, Q, s], such as [1, 0, 1, 5]")
-        if (reach := max(ar, ma) * period) > 65:
-            raise ValueError(f"P·s and Q·s may reach back 65 trading days, not {reach}")
+        if (lag := max(ar, ma) * period) > MAX_SEASONAL_LAG:
+            raise ValueError(f"P·s and Q·s may be at most {MAX_SEASONAL_LAG}, not {lag}")
         return ar, d, ma, period
 
     @field_validator("exog", mode="before")
@@ -68,6 +71,7 @@ class Arima(Model):
             value = " + ".join(value) or None
         if isinstance(value, str):
             formula = parse(f"ret ~ {value}")
+            formula.require_variables(FEATURES)
             if not formula.predictive:
                 raise ValueError(
                     "each term must be known a trading day ahead: lag it, as in lag(ret[MSFT])"
@@ -86,106 +90,77 @@ class Arima(Model):
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         formula = self.regression
         exog = [term.name for term in formula.terms] if formula else []
-        p, d, q = (AUTO_ORDER, 0, AUTO_ORDER) if self.order == "auto" else self.order
+        p, d, q = (MAX_ORDER, 0, MAX_ORDER) if self.order == "auto" else self.order
         widest = Order(p, d, q, self.drift and d < 2, *(self.seasonal or ()))
         windows = self._windows(panel, origins, self.steps(horizons), len(exog))
-        width = int(windows.sizes[origins.detailed].max(initial=0))
-        fits = Fits.blank(widest.terms(exog), origins, len(horizons), width)
-        fits = replace(fits, loglik=np.full(len(fits.n), np.nan))
-        fits.status[:] = Status.TOO_SHORT
-        fits.n[:] = windows.sizes[origins.detailed]
-        self._fill(
-            fits, widest, np.flatnonzero(widest.suits(windows)), None, windows, horizons, exog
-        )
-        return fits
+        sizes = windows.sizes[origins.detailed]
+        fits = Fits.blank(widest.terms(exog), origins, len(horizons), sizes.max(initial=0))
+        loglik, note = np.full(len(sizes), np.nan), np.full(len(sizes), None)
+        fits.status[:], fits.n[:] = Status.TOO_SHORT, sizes
+        slots = np.cumsum(origins.detailed) - 1
+
+        for order, chosen, found, details in self._fit_orders(widest, windows):
+            fits.status[chosen] = np.select(
+                [found.loglik == np.inf, found.loglik == -np.inf],
+                [Status.CONSTANT, Status.NO_CONVERGENCE],
+                Status.OK,
+            )
+            fits.forecast[chosen] = found.forecast[:, horizons - 1]
+            detailed = origins.detailed[chosen]
+            rows = slots[chosen[detailed]]
+            columns = np.array([fits.terms.index(term) for term in order.terms(exog)], np.int64)
+            cells = np.ix_(rows, columns)
+            std_error = standard_errors(details, robust=self.errors == "robust")
+            fits.used[rows] = False
+            fits.used[cells] = True
+            fits.estimate[cells] = details.estimate
+            fits.std_error[cells] = std_error
+            fits.identified[cells] = np.isfinite(std_error) & ~cancelling(order, details.estimate)
+            fits.n[rows] -= order.rows_lost
+            fits.residuals[rows, : details.residuals.shape[1]] = details.residuals
+            fits.tss[rows] = details.tss
+            fits.parameters[rows] = np.isfinite(details.estimate).sum(axis=1)
+            loglik[rows], note[rows] = found.loglik[detailed], str(order)
+
+        note[np.isinf(loglik)], loglik[np.isinf(loglik)] = None, np.nan
+        return replace(fits, loglik=loglik, note=note.tolist() if self.order == "auto" else None)
+
+    def _fit_orders(
+        self, widest: Order, windows: "Windows"
+    ) -> Iterator[tuple[Order, Ints, "Found", "Details"]]:
+        """Each order in use, the origins where it is, and its fits there."""
+        if self.order == "auto":
+            apart = windows._replace(tickers=np.arange(len(windows.ends)))
+            for order, chosen, angles in choose_orders(widest, windows):
+                yield order, chosen, *order.fit(apart, chosen, angles[:, None], tolerance=np.inf)
+        else:
+            chosen = np.flatnonzero(widest.suits(windows))
+            yield widest, chosen, *widest.fit(windows, chosen, widest.starts()[None])
 
     def _windows(self, panel: Panel, origins: Origins, steps: int, exog: int) -> "Windows":
         """Close up the gaps, and find each origin's window in what is left."""
         from lagbook.kernels.arima import Windows
 
-        complete = np.isfinite(panel.ret)
-        regressors = np.empty((len(complete), exog))
+        regressors = np.empty((exog, len(panel.ret)))
         future = np.empty((len(origins.rows), steps, exog))
-        if exog:
-            assert panel.design is not None
-            regressors[1:] = panel.design[:-1, 0]
-            regressors[panel.offsets[:-1][np.diff(panel.offsets) > 0]] = np.nan
-            complete &= np.isfinite(regressors).all(axis=1)
-            ahead = panel.design[origins.rows, :steps]
-            future[:] = np.where(np.isfinite(ahead), ahead, np.nan)
-        kept = np.flatnonzero(complete)
-        ticker = np.searchsorted(panel.offsets, origins.rows, side="right") - 1
+        if panel.design is not None and exog:
+            regressors[:] = [panel.shifted(column, -1) for column in panel.design[:, 0].T]
+            future[:] = panel.design[origins.rows, :steps]
+        kept = np.flatnonzero(np.isfinite(panel.ret) & np.isfinite(regressors).all(axis=0))
+        tickers = panel.owners(origins.rows)
         ends = np.searchsorted(kept, origins.rows, side="right")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            anchors = np.log(panel.price[origins.rows])
+        sizes = np.minimum(ends - np.searchsorted(kept, panel.offsets[tickers]), self.window)
+
+        price = panel.price[origins.rows]
+        lost = ~(price > 0) & (sizes > 0)
+        price[lost] = panel.price[kept[ends[lost] - 1]]
         return Windows(
             ret=panel.ret[kept],
-            regressors=np.ascontiguousarray(regressors[kept].T),
+            regressors=np.ascontiguousarray(regressors[:, kept]),
             ends=ends,
-            sizes=np.minimum(ends - np.searchsorted(kept, panel.offsets[ticker]), self.window),
-            anchors=anchors,
-            tickers=ticker,
+            sizes=sizes,
+            anchors=np.log(np.where(price > 0, price, np.nan)),
+            tickers=tickers,
             future=future,
-            detailed=origins.detailed,
+            detailed=np.array(origins.detailed),
         )
-
-    def _fill(
-        self,
-        fits: Fits,
-        order: Order,
-        chosen: Ints,
-        starts: Floats | None,
-        windows: "Windows",
-        horizons: Ints,
-        exog: list[str],
-    ) -> None:
-        """Fit one order at the chosen origins, and enter the results in `fits`."""
-        assert fits.loglik is not None
-        found, details = order.fit(windows, chosen, starts, detail=True)
-        fits.status[chosen] = np.select(
-            [found.loglik == np.inf, found.loglik == -np.inf, np.isnan(found.forecast).any(axis=1)],
-            [Status.CONSTANT, Status.NO_CONVERGENCE, Status.NO_FORECAST],
-            Status.OK,
-        )
-        fits.forecast[chosen] = found.forecast[:, horizons - 1]
-
-        detailed = windows.detailed[chosen]
-        rows = (np.cumsum(windows.detailed) - 1)[chosen[detailed]]
-        cells = np.ix_(rows, [fits.terms.index(term) for term in order.terms(exog)])
-        std_error = _standard_errors(details, robust=self.errors == "robust")
-        identified = np.isfinite(std_error)
-        identified[:, order.drift + len(exog) :] &= ~_cancelling(order, found.factors[detailed])
-        fits.used[rows] = False
-        fits.used[cells] = True
-        fits.estimate[cells] = details.estimate
-        fits.std_error[cells] = std_error
-        fits.identified[cells] = identified
-        fits.n[rows] -= order.rows_lost
-        fits.residuals[rows, : details.residuals.shape[1]] = details.residuals
-        fits.tss[rows] = details.tss
-        fits.parameters[rows] = np.isfinite(details.estimate).sum(axis=1)
-        loglik = found.loglik[detailed]
-        fits.loglik[rows] = np.where(np.isfinite(loglik), loglik, np.nan)
-
-
-def _standard_errors(details: "Details", robust: bool) -> Floats:
-    """From the inverse Hessian or the sandwich. NaN where the likelihood has no curvature."""
-    hessian = np.nan_to_num(details.hessian + details.hessian.mT, posinf=0, neginf=0) / 2
-    size = np.sqrt(np.abs(hessian.diagonal(axis1=1, axis2=2)))
-    size[size == 0] = 1
-    scale = size[:, :, None] * size[:, None, :]
-    covariance = np.linalg.pinv(hessian / scale, rtol=1e-12, hermitian=True) / scale
-    if robust:
-        covariance = covariance @ details.outer @ covariance
-    variance = ((covariance @ details.jacobian) * details.jacobian).sum(axis=1)
-    return np.sqrt(np.where((variance > 0) & np.isfinite(details.estimate), variance, np.nan))
-
-
-def _cancelling(order: Order, factors: Floats) -> Bools:
-    """(fits, ARMA terms) true for both factors of a pair, plain or seasonal, that share a root."""
-    roots = order.inverse_roots(factors)
-    shared = [
-        (np.abs(ar[:, :, None] - ma[:, None, :]) < CANCELLING).any(axis=(1, 2))
-        for ar, ma in (roots[:2], roots[2:])
-    ]
-    return np.repeat(np.column_stack(shared), [order.p + order.q, order.P + order.Q], axis=1)

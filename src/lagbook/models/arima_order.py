@@ -1,20 +1,29 @@
-"""One ARIMA order: its terms, its polynomials, and where its optimiser starts."""
+"""One ARIMA order: its terms, the rows it needs, and where its optimiser starts."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lagbook.models.base import MIN_ROWS, Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from lagbook.kernels.arima import Details, Found, Windows
 
-AUTO_ORDER = 5
-FACTORS = [[0.0], [0.7], [-0.8], [0.98]]
+MAX_ORDER = 5
+"""Of p and of q. The kernel's filter holds this many lags."""
+TOLERANCE = 1e-4
+"""The optimiser stops when its next step promises less than this in −2·loglik."""
+
+# Returns are nearly white noise, so the likelihood has a local maximum wherever a factor that AR
+# and MA nearly share fits a bump in the spectrum. These are such factors' partial autocorrelations:
+# real roots, and complex pairs with an inverse modulus of 0.9, spread over the frequencies.
+REAL_FACTORS = [[-0.85], [0.85], [0.98]]
+COMPLEX_FACTORS = [[1.8 / 1.81 * np.cos(w), -0.81] for w in np.arange(0.5, 6) * np.pi / 6]
 
 
-class Order(NamedTuple):
+@dataclass(frozen=True)
+class Order:
     """ARIMA(p,d,q)(P,D,Q)[s], with or without a constant."""
 
     p: int
@@ -36,34 +45,55 @@ class Order(NamedTuple):
         return self.p, self.q, self.P, self.Q
 
     @property
+    def arma_terms(self) -> list[str]:
+        orders = zip(("ar", "ma", "sar", "sma"), self.factors, strict=True)
+        return [f"{name}{lag + 1}" for name, order in orders for lag in range(order)]
+
+    @property
     def rows_lost(self) -> int:
         """How many fewer differences a window has than returns."""
         return max(self.d + self.D * self.s - 1, 0)
 
     def terms(self, exog: list[str]) -> list[str]:
-        lags = zip(("ar", "ma", "sar", "sma"), self.factors, strict=True)
-        arma = [f"{name}{lag + 1}" for name, order in lags for lag in range(order)]
-        return ["drift"] * self.drift + exog + arma
+        return ["drift"] * self.drift + exog + self.arma_terms
+
+    def parameters(self, windows: "Windows") -> int:
+        """How many there are, without the variance."""
+        return self.drift + len(windows.regressors) + sum(self.factors)
 
     def suits(self, windows: "Windows") -> Bools:
-        """Which windows have MIN_ROWS returns, and three differences for each lag and term."""
-        reach = max(self.p + self.P * self.s, self.q + self.Q * self.s)
-        terms = self.drift + len(windows.regressors) + sum(self.factors)
-        return windows.sizes >= max(MIN_ROWS, self.rows_lost + 3 * max(reach, terms, 3))
+        """Which windows have MIN_ROWS returns, and three differences for each lag and each term."""
+        reach = max(self.p + self.P * self.s, self.q + self.Q * self.s, self.parameters(windows), 3)
+        return windows.sizes >= max(MIN_ROWS, self.rows_lost + 3 * reach)
 
     def starts(self) -> Floats:
-        """(starts, ARMA terms) angles at which AR and MA share a factor, and so cancel."""
-        shared = [f for f in FACTORS if len(f) <= min(self.p, self.q) or not any(f)]
-        starts = np.zeros((len(shared), sum(self.factors)))
-        for start, pacf in zip(starts, shared, strict=True):
-            if any(pacf):
-                start[: len(pacf)] = start[self.p : self.p + len(pacf)] = np.arcsin(pacf)
-        return starts
+        """(starts, ARMA terms) the optimiser's angles: a random walk, written in several ways."""
+        starts: list[tuple[list[float], ...]] = []
+        for shared in [[], *REAL_FACTORS, *COMPLEX_FACTORS]:
+            # Undifferenced, it has a unit AR root; differenced twice, a unit MA root.
+            with_unit_root = [0.995, *np.negative(shared)]
+            if self.d != 1:
+                ar, ma = (shared, with_unit_root) if self.d else (with_unit_root, shared)
+                starts.append((ar, ma, [], []))
+            starts.append((shared, shared, [], []))
+            if shared:
+                starts.append(([], [], shared, shared))
+        padded = [
+            [x for pacf, k in zip(start, self.factors, strict=True) for x in (pacf + [0] * k)[:k]]
+            for start in starts
+            if all(len(pacf) <= k for pacf, k in zip(start, self.factors, strict=True))
+        ]
+        return np.arcsin(padded)
 
     def fit(
-        self, windows: "Windows", chosen: Ints, starts: Floats | None = None, detail: bool = False
+        self,
+        windows: "Windows",
+        chosen: Ints,
+        starts: Floats,
+        tolerance: float = TOLERANCE,
+        nearest_root: float = 1.0,
     ) -> tuple["Found", "Details"]:
-        """Fit at the chosen origins: afresh from `starts` if given, else each from the last."""
+        """Fit at the chosen origins, from starts shaped (chosen or 1, starts, ARMA terms)."""
         from lagbook.kernels.arima import fit_windows
 
         difference = np.ones(1)
@@ -72,19 +102,12 @@ class Order(NamedTuple):
         windows = windows._replace(
             ends=windows.ends[chosen],
             sizes=windows.sizes[chosen],
-            anchors=windows.anchors[chosen] if len(difference) == 1 else np.zeros(len(chosen)),
-            tickers=windows.tickers[chosen] if starts is None else chosen,
+            anchors=np.zeros(len(chosen)) if self.d or self.D else windows.anchors[chosen],
+            tickers=windows.tickers[chosen],
             future=windows.future[chosen],
-            detailed=windows.detailed[chosen] & detail,
+            detailed=windows.detailed[chosen],
         )
-        starts = self.starts()[None] if starts is None else starts
-        return fit_windows(windows, self.factors, self.s, self.drift, difference, starts)
-
-    def inverse_roots(self, factors: Floats) -> list[NDArray[np.complex128]]:
-        """(fits, order) for each factor."""
-        roots = []
-        for f, order in enumerate(self.factors):
-            companion = np.tile(np.eye(order, k=-1), (len(factors), 1, 1))
-            companion[:, :1] = -factors[:, None, f, 1 : order + 1]
-            roots.append(np.linalg.eigvals(companion).astype(np.complex128))
-        return roots
+        starts = np.ascontiguousarray(starts)
+        return fit_windows(
+            windows, self.factors, self.s, self.drift, difference, starts, tolerance, nearest_root
+        )
