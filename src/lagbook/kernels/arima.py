@@ -83,6 +83,8 @@ class Search(NamedTuple):
     """BFGS stops when its next step promises less deviance than this."""
     nearest_root: float
     """An optimum with a non-seasonal root of smaller modulus is refused."""
+    returns: bool
+    """Whether the series is the returns, which are near white noise."""
     angles: Floats
     """(optima, ARMA terms)"""
     inverses: Floats
@@ -393,11 +395,12 @@ def _roots_beyond(work: Work, modulus: float) -> bool:
 
 
 @inner
-def _guess_inverse(work: Work, n: int, angles: Floats, inverse: Floats) -> None:
-    """The inverse Hessian near white noise, where moving AR and MA together changes little."""
+def _guess_inverse(work: Work, n: int, search: Search, s: int) -> None:
+    """Start BFGS's inverse Hessian. Near white noise, it is flat where AR and MA move together."""
+    angles, inverse, flat = search.angles[s], search.inverses[s], 0.03
     for i in range(len(angles)):
         _fill(inverse[i], 0.0)
-        inverse[i, i] = 0.25 / n
+        inverse[i, i] = 0.25 / n if search.returns else flat
     at = 0
     for f in range(0, 4, 2):
         p, pairs = work.orders[f + AR], min(work.orders[f + AR], work.orders[f + MA])
@@ -406,7 +409,7 @@ def _guess_inverse(work: Work, n: int, angles: Floats, inverse: Floats) -> None:
             rho = min(sin(angles[i + 1]), 0.0) if i == at and pairs > 1 else 0.0
             for a in range(i, i + 2 * p, p):
                 for b in range(i, i + 2 * p, p):
-                    inverse[a, b] = (inverse[a, b] + 0.03) * (1 + rho) / (1 - rho)
+                    inverse[a, b] = (inverse[a, b] + flat) * (1 + rho) / (1 - rho)
         at += p + work.orders[f + MA]
 
 
@@ -418,8 +421,9 @@ def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last:
     that may have caught up, and put the next starts of a rotation in the places of the worst.
     """
     gaps, ages, count = search.gaps, search.ages, len(starts)
-    rate = count * count / 80  # starts per origin: the more optima, the oftener the best changes
-    first, stop = (int(turn * rate), int((turn + 1) * rate)) if turn else (0, count)
+    # Complex roots make many sharp optima, whose ranks change within a few origins.
+    cycle = 8 if min(work.orders[AR], work.orders[MA]) > 1 else 20
+    first, stop = (turn * count // cycle, (turn + 1) * count // cycle) if turn else (0, count)
     if not turn:
         _fill(gaps, inf)
     for start in range(first, stop):
@@ -428,7 +432,7 @@ def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last:
             worst = s if gaps[s] > gaps[worst] else worst
         if gaps[worst] > 0:
             _copy(search.angles[worst], starts[start % count])
-            _guess_inverse(work, n, search.angles[worst], search.inverses[worst])
+            _guess_inverse(work, n, search, worst)
             gaps[worst] = -1.0
 
     best, lowest = -1, inf
@@ -436,8 +440,8 @@ def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last:
         s = (last + j) % count
         ages[s] += 1
         if gaps[s] <= sqrt(ages[s]):
-            # A new start among settled optima needs a head start, or it is given up at once.
-            bar = lowest + 8 if turn and gaps[s] < 0 else lowest
+            # Beside settled optima any new start looks hopeless, so it is followed to its end.
+            bar = inf if turn and gaps[s] < 0 else lowest
             gaps[s], ages[s] = _descend(work, n, search, s, bar), 0
             if search.nearest_root > 1 and not _roots_beyond(work, search.nearest_root):
                 gaps[s] = inf
@@ -644,6 +648,7 @@ def fit_windows(
     search = Search(
         tolerance,
         nearest_root,
+        returns=len(difference) == 2,
         angles=np.zeros((optima, k)),
         inverses=np.zeros((optima, k, k)),
         gaps=np.zeros(optima),

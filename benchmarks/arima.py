@@ -1,0 +1,179 @@
+"""ARIMA's speed and quality beside its peers': `python -m benchmarks.arima`.
+
+The optimiser is tuned on the S&P 500 file's even-numbered tickers, so this takes the odd-numbered
+ones. Each gives two series, its first and its last 1,260 returns: a calm period and a wild one.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+from statsmodels.tsa.arima.model import ARIMA
+
+import lagbook
+from lagbook.models.arima import Arima
+from lagbook.models.base import Floats, Origins, Panel
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("LAGBOOK_TEST_DATA", ROOT.parent / "shared" / "data"))
+ROWS, ORIGINS = 1260, 250
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+WORK: dict[str, Callable[..., Any]] = {
+    "ARIMA(1,1,1)": partial(lagbook.fit, order=[1, 1, 1]),
+    "ARIMA(2,1,2)": partial(lagbook.fit, order=[2, 1, 2]),
+    "automatic ARIMA": partial(lagbook.fit, order="auto"),
+    "ARIMA(1,1,1), each origin": partial(lagbook.backtest, origins=ORIGINS, horizons=[1]),
+    "ARIMAX(1,1,1), two regressors": partial(lagbook.fit, exog="lag(ret, 2) + lag(ret, 3)"),
+    "SARIMA(1,1,1)(1,0,1)[5]": partial(lagbook.fit, seasonal=[1, 0, 1, 5]),
+}
+
+
+def held_out(rows: int) -> pd.DataFrame:
+    """Series of `rows` prices, whose names sort in the order in which they come."""
+    bars = duckdb.read_parquet(str(DATA / "markets" / "us_sp500_2014_2024.parquet"))
+    stocks = bars.select("ticker, date, adj_close").order("ticker, date").df().dropna()
+    long = [stock for _, stock in stocks.groupby("ticker") if len(stock) > ROWS][1::2]
+    parts = [part for s in long if len(s) > 2 * ROWS for part in (s[:rows], s[-rows:])]
+    return pd.concat(part.assign(ticker=f"S{i:03}") for i, part in enumerate(parts))
+
+
+def returns_of(prices: pd.DataFrame) -> Floats:
+    return np.diff(np.log(prices.adj_close.to_numpy()).reshape(prices.ticker.nunique(), -1))
+
+
+def run_peers(returns: Floats) -> dict[str, dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(file := Path(folder) / "returns.npy", returns)
+        command = [ROOT / ".venv-peers/bin/python", "-m", "benchmarks.arima_peers", file]
+        done = subprocess.run(
+            command, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True
+        )
+    if done.returncode:
+        sys.exit(done.stderr[-2000:])
+    return json.loads(done.stdout)
+
+
+def loglik(series: Floats, fit: dict[str, Any]) -> float:
+    """statsmodels' exact likelihood of a differenced series, at estimates made in percent."""
+    p, _, q = fit["order"]
+    model = ARIMA(
+        100 * series - (fit["mean"] or 0), order=(p, 0, q), trend="n", concentrate_scale=True
+    )
+    return model.loglike(np.array(fit["arma"])) + len(series) * np.log(100)
+
+
+def aicc(loglik: float, terms: int, n: int) -> float:
+    return -2 * loglik + 2 * (terms + 1) * n / (n - terms - 2)
+
+
+def share(good: Iterable[bool]) -> str:
+    marks = list(good)
+    return f"{np.mean(marks):.1%} of {len(marks)}"
+
+
+def maxima(returns: Floats, ours: Any, peers: dict[str, Any]) -> tuple[str, str]:
+    """How often we, and rustima, reach the better of statsmodels' and statsforecast's maxima."""
+    theirs = {
+        name: np.array([loglik(ret, fit) for ret, fit in zip(returns, peer["fits"], strict=False)])
+        for name, peer in peers.items()
+    }
+    bar = np.fmax(theirs["statsmodels"], theirs["statsforecast"]) - 0.01
+    return share(ours.fits.loglik[: len(bar)] > bar), share(theirs["rustima"] > bar)
+
+
+def orders(returns: Floats, ours: Any, fits: list[dict[str, Any]]) -> str:
+    """How often our AICc is no worse than statsforecast's, where both choose the same d."""
+    terms = ours.coefficients.groupby("ticker").size()
+    good = []
+    for ret, fit, own, k in zip(
+        returns,
+        fits,
+        ours.fits.itertuples(),
+        terms.reindex(ours.fits.ticker, fill_value=0),
+        strict=False,
+    ):
+        d = fit["order"][1]
+        if own.note.split(",")[1] == str(d):
+            series = np.diff(np.r_[0, ret.cumsum()], d)[-own.n :]
+            size = len(fit["arma"]) + (fit["mean"] is not None)
+            good.append(aicc(own.loglik, k, own.n) < aicc(loglik(series, fit), size, own.n) + 0.01)
+    return share(good)
+
+
+def warm_starts(returns: Floats, k: int) -> str:
+    """How often a backtest's fit is as good as a fresh one. Origins ten rows apart are fresh."""
+    offsets = np.arange(len(returns) + 1) * returns.shape[1]
+    panel = Panel(offsets, returns.ravel(), np.exp(returns.cumsum(axis=1)).ravel())
+    rows = (offsets[1:, None] - np.arange(ORIGINS, 0, -1)).ravel()
+    compared = np.arange(len(rows)) % 10 == 9
+    model, horizons = Arima(order=(k, 1, k), window=ROWS), np.array([1])
+    warm = model.fit(panel, Origins(rows, compared), horizons).loglik
+    fresh = model.fit(panel, Origins(rows[compared], compared[compared]), horizons).loglik
+    assert warm is not None and fresh is not None
+    return share(warm > fresh - 0.01)
+
+
+def table(*rows: Iterable[object]) -> None:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
+    print(lines[0], "|---" * (lines[0].count("|") - 1) + "|", *lines[1:], "", sep="\n")
+
+
+def main() -> None:
+    prices, longer = held_out(ROWS + 1), held_out(ROWS + ORIGINS)
+    returns = returns_of(prices)
+    peers = run_peers(returns)
+
+    ours, speed = {}, []
+    for work, call in WORK.items():
+        frame, each = (longer, ORIGINS) if call.func is lagbook.backtest else (prices, 1)
+        call(frame[frame.ticker < "S002"], kind="arima", window=ROWS)
+        times = []
+        for _ in range(3):
+            start = time.process_time()
+            ours[work] = call(frame, kind="arima", window=ROWS)
+            times.append(time.process_time() - start)
+        ms = np.median(times) * 1000 / len(returns) / each
+        theirs = {name: peer["ms"] for name, peer in peers[work].items()}
+        listed = ", ".join(f"{name} {value:,.1f}" for name, value in theirs.items())
+        speed.append((work, f"{ms:.3g}", listed, f"{min(theirs.values()) / ms:,.1f}×"))
+
+    print(f"CPU ms per series of {ROWS:,} returns; lagbook fits {len(returns)} series.\n")
+    table(("work", "lagbook", "peers", "fastest peer / lagbook"), *speed)
+    automatic = peers["automatic ARIMA"]["statsforecast"]["fits"]
+    table(
+        ("within 0.01, or better", "lagbook", "rustima"),
+        *(
+            (
+                f"{work}: the better of statsmodels' and statsforecast's log-likelihood",
+                *maxima(returns, ours[work], peers[work]),
+            )
+            for work in ("ARIMA(1,1,1)", "ARIMA(2,1,2)")
+        ),
+        (
+            "automatic ARIMA: statsforecast's AICc",
+            orders(returns, ours["automatic ARIMA"], automatic),
+            "",
+        ),
+        *(
+            (
+                f"ARIMA({k},1,{k}) in a backtest: a fresh fit",
+                warm_starts(returns_of(longer)[:100], k),
+                "",
+            )
+            for k in (1, 2)
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""The peers' side of benchmarks.arima, run in their environment: a .npy in, JSON out.
+
+Each peer gets percent, on which its optimiser does best, and for a fixed order the returns rather
+than the log price, which is the same model and the faster way to fit it.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pmdarima
+import rustima
+from numpy.typing import NDArray
+from statsforecast import StatsForecast
+from statsforecast.models import ARIMA, AutoARIMA
+from statsmodels.tsa.arima.model import ARIMA as StateSpace
+
+Floats = NDArray[np.float64]
+ORIGINS = 50
+
+
+def log_price(ret: Floats) -> Floats:
+    return np.r_[0, ret.cumsum()]
+
+
+def estimates(model: dict[str, Any]) -> dict[str, Any]:
+    """A statsforecast fit, with its mean first and None if it has none."""
+    p, q, *_, d, _ = model["arma"]
+    named = model["coef"]
+    arma = [*named.values()][: p + q]
+    return {"order": (p, d, q), "mean": named.get("intercept", named.get("drift")), "arma": arma}
+
+
+def by_statsforecast(k: int, ret: Floats) -> dict[str, Any]:
+    return estimates(ARIMA(order=(k, 0, k), include_mean=True).fit(ret).model_)
+
+
+def by_statsmodels(k: int, ret: Floats) -> dict[str, Any]:
+    mean, *arma, _ = StateSpace(ret, order=(k, 0, k)).fit().params
+    return {"order": (k, 0, k), "mean": mean, "arma": arma}
+
+
+def by_rustima(k: int, ret: Floats) -> dict[str, Any]:
+    intercept, *arma, _ = rustima.SARIMAXModel(ret, order=(k, 0, k), trend="c").fit().params
+    return {"order": (k, 0, k), "mean": intercept / (1 - sum(arma[:k])), "arma": arma}
+
+
+def cross_validate(ret: Floats) -> None:
+    frame = pd.DataFrame({"unique_id": 0, "ds": np.arange(len(ret) + 1), "y": log_price(ret)})
+    engine = StatsForecast([ARIMA(order=(1, 1, 1), include_drift=True)], freq=1)
+    engine.cross_validation(df=frame, h=1, n_windows=ORIGINS, refit=True)
+
+
+def with_exog(ret: Floats) -> None:
+    lagged = np.column_stack([np.roll(ret, 2), np.roll(ret, 3)])
+    StateSpace(ret[3:], lagged[3:], order=(1, 0, 1)).fit()
+
+
+def with_season(ret: Floats) -> None:
+    StateSpace(ret, order=(1, 0, 1), seasonal_order=(1, 0, 1, 5)).fit()
+
+
+def timed(fit: Callable[[Floats], Any], returns: Floats, each: int = 1) -> dict[str, Any]:
+    fit(returns[0][:200])
+    start = time.process_time()
+    fits = [fit(ret) for ret in returns]
+    ms = (time.process_time() - start) * 1000 / len(fits) / each
+    return {"ms": ms, "fits": [found if isinstance(found, dict) else None for found in fits]}
+
+
+def main() -> None:
+    returns = 100 * np.load(sys.argv[1])
+    peers = {
+        "rustima": by_rustima,
+        "statsforecast": by_statsforecast,
+        "statsmodels": by_statsmodels,
+    }
+    results = {
+        f"ARIMA({k},1,{k})": {
+            name: timed(partial(fit, k), returns[:count]) for name, fit in peers.items()
+        }
+        for k, count in ((1, len(returns)), (2, 160))
+    }
+    results["automatic ARIMA"] = {
+        "rustima": timed(lambda r: rustima.auto_arima(log_price(r), trend="c"), returns[:40]),
+        "statsforecast": timed(
+            lambda r: estimates(AutoARIMA().fit(log_price(r)).model_), returns[:100]
+        ),
+        "pmdarima": timed(lambda r: pmdarima.auto_arima(log_price(r)), returns[:4]),
+    }
+    results["ARIMA(1,1,1), each origin"] = {
+        "statsforecast": timed(cross_validate, returns[:6], ORIGINS)
+    }
+    results["ARIMAX(1,1,1), two regressors"] = {"statsmodels": timed(with_exog, returns[:10])}
+    results["SARIMA(1,1,1)(1,0,1)[5]"] = {"statsmodels": timed(with_season, returns[:10])}
+    json.dump(results, sys.stdout, default=float)
+
+
+if __name__ == "__main__":
+    main()
