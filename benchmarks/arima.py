@@ -69,7 +69,10 @@ def loglik(series: Floats, fit: dict[str, Any]) -> float:
     model = ARIMA(
         100 * series - (fit["mean"] or 0), order=(p, 0, q), trend="n", concentrate_scale=True
     )
-    return model.loglike(np.array(fit["arma"])) + len(series) * np.log(100)
+    try:
+        return model.loglike(np.array(fit["arma"])) + len(series) * np.log(100)
+    except np.linalg.LinAlgError:  # an AR root on the unit circle
+        return np.nan
 
 
 def aicc(loglik: float, terms: int, n: int) -> float:

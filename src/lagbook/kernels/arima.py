@@ -63,7 +63,7 @@ class Work(NamedTuple):
     slopes: Floats
     """(2, degree + 1) the deviance's derivatives by those."""
     data: Floats
-    """(regressors + 1, rows) after q zeros."""
+    """(regressors + 1, rows) after q zeros: the constant if any, the others, the series."""
     x: Floats
     """(columns, rows) filtered by 1/θ(B), then made orthogonal to the earlier columns."""
     dual: Floats
@@ -291,9 +291,10 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
         impulse[0] = 1.0
         _divide(work, impulse, impulse)
         tail = impulse[reach - 2 * q - p :]
-        if reach == rows or _dot(tail, tail) < 1e-20:
+        left = _dot(tail, tail)
+        if reach == rows or left < 1e-20:
             break
-        reach = min(rows, 3 * reach)
+        reach = int(min(rows, 1.2 * reach * log(1e-20) / log(left))) if left < 1 else rows
 
     for column in range(last + 1):
         end, weight = (reach, 1.0) if column < q else (rows, n if column == last else 0.0)
@@ -378,7 +379,7 @@ def _descend(work: Work, n: int, search: Search, s: int, bar: float) -> float:
 
 @inner
 def _roots_beyond(work: Work, modulus: float) -> bool:
-    """Whether all roots of the AR and MA factors are, by running Durbin–Levinson backwards."""
+    """Whether the AR and MA factors' roots all exceed a modulus, by Durbin–Levinson backwards."""
     c = work.spare[0]
     for f in range(2):
         power = 1.0
@@ -414,8 +415,10 @@ def _guess_inverse(work: Work, n: int, search: Search, s: int) -> None:
 
 
 @inlined
-def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last: int) -> int:
-    """Fit the optima that may be the best, and return the best one's place, or −1.
+def _search(
+    work: Work, n: int, search: Search, starts: Floats, turn: int, last: int
+) -> tuple[int, float]:
+    """Fit the optima that may be the best. Return the best one's place, or −1, and its deviance.
 
     At turn 0 there is one from every start. Later turns fit the last best and those of its rivals
     that may have caught up, and put the next starts of a rotation in the places of the worst.
@@ -452,12 +455,12 @@ def _search(work: Work, n: int, search: Search, starts: Floats, turn: int, last:
             gaps[s] -= lowest
         if s != best and not gaps[s] > 0.01:  # it has run into the best
             gaps[s] = inf
-    return best
+    return best, lowest
 
 
 @inner
 def _report(work: Work, n: int, estimate: Floats, residuals: Floats) -> None:
-    """Copy out the estimates, and the expected shocks scaled so that their squares sum to RSS."""
+    """Copy out the estimates, with statsmodels' signs, and the residuals."""
     q, regressors = work.q, len(work.data) - 1
     last = q + regressors
     for j in range(regressors):
@@ -487,20 +490,20 @@ def _shocks(work: Work, column: int, out: Floats) -> None:
 def _infer(
     work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, gradient: Floats
 ) -> None:
-    """Fill in a row of Details, by central differences of the exact gradient and the residuals."""
+    """Fill in a row of Details by central differences, and leave `work` at `pacf`."""
     q, regressors, k = work.q, len(work.data) - 1, len(pacf)
     estimate, residuals = details.estimate[slot], details.residuals[slot][:n]
-    jacobian, hessian = details.jacobian[slot], details.hessian[slot]
+    jacobian, hessian, h = details.jacobian[slot], details.hessian[slot], (1 - EDGE) / 5
     for i in range(k):
         row, kept = regressors + i, pacf[i]
         _fill(scores[row], 0.0)
         for side in range(-1, 2, 2):
-            pacf[i] = kept + side * 2e-6
+            pacf[i] = kept + side * h
             _deviance(work, n, pacf, gradient)
             _report(work, n, estimate, residuals)
-            _add(hessian[row][regressors:], side / 8e-6, gradient)
-            _add(jacobian[row], side / 4e-6, estimate)
-            _add(scores[row][:n], -side / 4e-6, residuals)
+            _add(hessian[row][regressors:], side / (4 * h), gradient)
+            _add(jacobian[row], side / (2 * h), estimate)
+            _add(scores[row][:n], -side / (2 * h), residuals)
         pacf[i] = kept
     _deviance(work, n, pacf, gradient)
     _report(work, n, estimate, residuals)
@@ -586,22 +589,33 @@ def _fit_windows(
         if tss < 1e-13 * squares + 1e-24:
             found.loglik[i], turn = inf, 0
             continue
-        best = _search(work, n, search, starts[min(i, len(starts) - 1)], turn, best if turn else 0)
+        own = starts[min(i, len(starts) - 1)]
+        best, deviance = _search(work, n, search, own, turn, best if turn else 0)
         if best < 0:
             found.loglik[i], turn = -inf, 0
             continue
         turn += 1
+        elsewhere = False  # whether `work` was left at other values than the best
         for j in range(len(pacf)):
             found.angles[i, j] = search.angles[best, j]
-            pacf[j] = EDGE * sin(search.angles[best, j])
-        deviance = _deviance(work, n, pacf, search.scratch[1])
+            elsewhere |= pacf[j] != EDGE * sin(found.angles[i, j])
+            pacf[j] = EDGE * sin(found.angles[i, j])
+        if windows.detailed[i]:
+            details.tss[slot] = tss
+            _infer(work, n, pacf, details, slot, scores, search.scratch[1])
+        elif elsewhere:
+            _deviance(work, n, pacf, search.scratch[1])
         found.loglik[i] = -0.5 * (deviance + n * (1 + log(2 * pi / n)))
         _forecast(work, n, windows.future[i], difference, level[: size + 1 + steps])
         for step in range(steps):
             found.forecast[i, step] = level[size + 1 + step] - level[size]
-        if windows.detailed[i]:
-            details.tss[slot] = tss
-            _infer(work, n, pacf, details, slot, scores, search.scratch[1])
+
+
+def _aligned(count: int, length: int) -> Floats:
+    """Rows of zeros that each begin a cache line, which speeds the vector loops."""
+    length += -length % 8
+    block = np.zeros(count * length + 8)
+    return block[-block.ctypes.data % 64 // 8 :][: count * length].reshape(count, length)
 
 
 def fit_windows(
@@ -637,12 +651,12 @@ def fit_windows(
         factors,
         polynomials=np.zeros((2, max(p, q) + 1)),
         slopes=np.zeros((2, max(p, q) + 1)),
-        data=np.zeros((regressors + 1, rows)),
-        x=np.zeros((columns, rows)),
-        dual=np.zeros((columns, rows)),
+        data=_aligned(regressors + 1, rows),
+        x=_aligned(columns, rows),
+        dual=_aligned(columns, rows),
         rss=np.zeros(columns),
         basis=np.zeros((columns, columns)),
-        spare=np.zeros((2, rows)),
+        spare=_aligned(2, rows),
     )
     work.data[: int(drift), q:] = 1.0
     search = Search(
