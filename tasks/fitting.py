@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from prefect.settings import temporary_settings
 from prefect.task_runners import ThreadPoolTaskRunner
-from prefect.utilities.annotations import opaque
 
 from lagbook.errors import InputError, LagbookError
-from lagbook.models.tables import Tables
 from lagbook.progress import progress
-from lagbook.stages import chunks
+from lagbook.stages.chunks import Chunk, Fitted
 from lagbook.stages.forecast import Forecaster, Request
 from lagbook.store.runs import Run
 from lagbook.tasks.steps import step
@@ -21,15 +20,8 @@ DASK_PATIENCE_SECONDS = 30
 
 
 @step
-def fit_chunk(chunk: chunks.Chunk) -> "Fitted":
-    return Fitted(chunks.fit_chunk(chunk), chunk.tickers)
-
-
-class Fitted:
-    """A plain class, so that Prefect does not search its arrays for futures."""
-
-    def __init__(self, tables: dict[str, Tables], tickers: int) -> None:
-        self.tables, self.tickers = tables, tickers
+def fit_chunk(chunk: Chunk) -> Fitted:
+    return chunk.fit()
 
 
 @step
@@ -41,22 +33,17 @@ def forecast(run: Run, request: Request) -> None:
     """Keep the workers busy, with only a few chunks in memory at a time."""
     with run.stage("fit"):
         forecaster = Forecaster(run, request)
-        with (
-            _workers(run.config.settings.dask) as (runner, count),
-            progress("Fitting", len(forecaster.tickers)) as advance,
-        ):
-            waiting: deque[Any] = deque()
-
-            def collect(down_to: int) -> None:
-                while len(waiting) > down_to:
-                    fitted = waiting.popleft().result()
-                    forecaster.collect(fitted.tables)
-                    advance(fitted.tickers)
-
-            for chunk in forecaster.chunks(at_least=2 * count):
-                waiting.append(runner.submit(fit_chunk, {"chunk": opaque(chunk)}))
-                collect(down_to=2 * count)
-            collect(down_to=0)
+        with _workers(run.config.settings.dask) as (runner, threads):
+            spans = forecaster.spans(at_least=2 * threads)
+            running: deque[Any] = deque()
+            with progress("Fitting", len(spans)) as advance:
+                while spans or running:
+                    if spans and len(running) <= 2 * threads:
+                        chunk = forecaster.chunk(*spans.pop(0))
+                        running.append(runner.submit(fit_chunk, {"chunk": chunk}))
+                    else:
+                        forecaster.collect(running.popleft().result().tables)
+                        advance(1)
         write_ledger(forecaster)
 
 
@@ -65,8 +52,8 @@ def _workers(dask: str | None) -> Iterator[tuple[Any, int]]:
     """A task runner and its number of threads. The kernels release the GIL, so threads suffice."""
     if dask is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        with ThreadPoolTaskRunner(max_workers=cores) as threads:
-            yield threads, cores or 1
+        with ThreadPoolTaskRunner[Any](max_workers=cores) as local:
+            yield local, cores or 1
         return
     try:
         from prefect_dask import DaskTaskRunner
@@ -82,4 +69,6 @@ def _workers(dask: str | None) -> Iterator[tuple[Any, int]]:
                 f"No Dask scheduler with a worker answers at {dask}. "
                 "Start it, or remove `dask` from lagbook.toml."
             ) from None
-        yield cluster, sum(cluster.client.nthreads().values())
+        # A worker on another machine cannot reach a server on this one's loopback, and need not.
+        with temporary_settings({"PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False}):  # type: ignore[dict-item]
+            yield cluster, sum(cluster.client.nthreads().values())

@@ -132,7 +132,7 @@ def connected(workspace: Workspace, meanwhile: Callable[[], object]) -> Iterator
         meanwhile()
         if temporary and not configured_url():
             access = temporary.ready()
-            stack.callback(_send_what_is_queued)
+            stack.callback(send_what_is_queued)
         stack.enter_context(using(access))
         yield
 
@@ -170,7 +170,7 @@ def using(access: Access | None) -> Iterator[None]:
         yield
 
 
-def _send_what_is_queued() -> None:
+def send_what_is_queued() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 

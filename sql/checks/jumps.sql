@@ -22,7 +22,8 @@ select
     -- A real crash or bid is traded: heavy volume, with a wide range unless the volume is huge.
     -- A split raises volume only by its ratio. NULL when the bars do not say.
     case when usual.range is not null or usual.volume is not null then
-        coalesce(large.volume >= 2 * usual.volume, true)
+        abs(jump) < ln(20)
+        and coalesce(large.volume >= usual.volume * greatest(2, 1.5 * exp(-jump)), true)
         and coalesce(
             large.high >= large.low * exp(2 * usual.range)
             or large.volume >= 4 * usual.volume * greatest(1, exp(-jump)),

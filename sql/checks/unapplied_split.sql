@@ -19,7 +19,7 @@ select
     if(abs(close_jump - jump) < size / 2, sign(jump) * size, 0) as price_shift
 from jumps
 join splits on jumps.ticker = splits.ticker and abs(jumps.position - splits.position) <= 5
-where abs(abs(jump) - size) < least(0.25, size / 3)
+where abs(abs(jump) - size) < least(0.15 + size / 10, size / 3)
     -- On the day itself, the size is evidence enough. On another, it must not be a traded move.
     and ((jumps.date = splits.date and jump * ln(split) < 0) or size > 1 or traded is not true)
     -- A small split is matched once: moves of its size are not rare.

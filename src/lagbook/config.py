@@ -12,7 +12,14 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+)
 
 from lagbook.errors import InputError, nearest
 from lagbook.models.base import MIN_ROWS, Model
@@ -48,7 +55,9 @@ class Schedule(_Frozen):
         try:
             CronSim(cron, datetime(2000, 1, 1))
         except CronSimError as error:
-            raise ValueError(f'{error} in {cron!r}. "30 18 * * 1-5" is 18:30 on weekdays.') from None
+            raise ValueError(
+                f'{error} in {cron!r}. "30 18 * * 1-5" is 18:30 on weekdays.'
+            ) from None
         return cron
 
     @field_validator("timezone")
@@ -66,7 +75,9 @@ class Outputs(_Frozen):
     """The settings that the Python calls share with the file."""
 
     horizons: Annotated[
-        tuple[Annotated[Count, Field(ge=1, le=250)], ...], _listed, Field(min_length=1, max_length=12)
+        tuple[Annotated[Count, Field(ge=1, le=250)], ...],
+        _listed,
+        Field(min_length=1, max_length=12),
     ] = (1, 5)
     benchmark: Text | None = None
     calendar: Text = "XNYS"
@@ -221,7 +232,9 @@ def parse(table: dict[str, Any]) -> Config:
     if settings.files and settings.source != "files":
         raise InputError('files is set, but source is not. Add source = "files".')
     if settings.tickers == ():
-        raise InputError("tickers is empty. List some, or remove the line to use all that are stored.")
+        raise InputError(
+            "tickers is empty. List some, or remove the line to use all that are stored."
+        )
 
     spell = yahoo_symbol if settings.source == "yahoo" else str
 
@@ -229,7 +242,9 @@ def parse(table: dict[str, Any]) -> Config:
         return tickers and tuple(dict.fromkeys(map(spell, tickers)))
 
     benchmark = settings.benchmark and spell(settings.benchmark)
-    settings = settings.model_copy(update={"tickers": spelt(settings.tickers), "benchmark": benchmark})
+    settings = settings.model_copy(
+        update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
+    )
     specs = []
     for name, given in ({"naive": {"kind": "naive"}} | (settings.models or DEFAULT_MODELS)).items():
         prefix, own = f"models.{name}.", {"window": settings.window} | given

@@ -75,7 +75,9 @@ class Compiler:
             return self.keep(f"if(count({x}) {frame} = {node.rows}, avg({x}) {frame}, null)", x)
         if node.function == "minmax":
             now = self.value(inner, column)
-            low, high = (f"{f}(if(in_range, {now}, null)) over (partition by series)" for f in ("min", "max"))
+            low, high = (
+                f"{f}(if(in_range, {now}, null)) over (partition by series)" for f in ("min", "max")
+            )
             return self.keep(f"({x} - {low}) / nullif({high} - {low}, 0)", x, now)
         return self.keep(_TEMPLATES[node.function].format(*inputs), *inputs)
 

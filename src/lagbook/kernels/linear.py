@@ -229,7 +229,9 @@ def _lasso(
     for _ in range(20 * size):
         variance = moments[0, 0] - _dot(work, beta, moments, ZERO, ZERO + 1, size)
         variance -= _dot(work, beta, work, pull, ZERO + 1, size)
-        aic = n * log(max(variance, 1e-300)) + 2 * count
+        aic = n * log(max(variance, 1e-300))
+        for i in range(count):
+            aic += 2 * (work[beta, chosen[i]] != 0)
         if aic < best or not automatic:
             best, best_level = aic, level
             for j in range(1, size):

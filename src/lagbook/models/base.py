@@ -125,7 +125,7 @@ class Fits:
     """(detailed,) λ, or NaN."""
     loglik: Floats | None = None
     """(detailed,) given by maximum-likelihood models, whose p-values are then normal, not t."""
-    note: list[str] | None = None
+    note: list[str | None] | None = None
     """(detailed,) what an automatic order chose."""
 
     @classmethod

@@ -67,7 +67,9 @@ class Estimator:
     least_rows: int | None = None
     """Overrides the usual minimum, and allows a constant target."""
 
-    def solve(self, windows: Windows, terms: list[str], origins: Origins, horizons: int) -> Solution:
+    def solve(
+        self, windows: Windows, terms: list[str], origins: Origins, horizons: int
+    ) -> Solution:
         from lagbook.kernels import linear as kernel
 
         k, n = windows.regressors, windows.hi - windows.lo
@@ -91,7 +93,9 @@ class Estimator:
         beta[fits.status != Status.OK] = np.nan
         fits.n[:] = n[origins.detailed]
         shown = origins.detailed & (fits.status == Status.OK)
-        covariance = self._describe(windows, shown, beta[shown], facts[shown], fits, shown[origins.detailed])
+        covariance = self._describe(
+            windows, shown, beta[shown], facts[shown], fits, shown[origins.detailed]
+        )
         return Solution(fits, beta, means, covariance)
 
     def _describe(

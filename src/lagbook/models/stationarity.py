@@ -39,7 +39,7 @@ def spurious_check(formula: Formula, y: Floats, x: Floats) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            result["unit_root_p"] = float(adfuller(y, regression=trend)[1])
+            result["unit_root_p"] = float(adfuller(y, regression=trend, result_object=True).pvalue)
             if not own_past and 1 <= len(levels) <= MOST_REGRESSORS:
                 result["cointegration_p"] = float(coint(y, x[:, levels], trend=trend)[1])
         except (ValueError, np.linalg.LinAlgError):  # a series with no noise has nothing to test

@@ -72,7 +72,9 @@ class Yahoo:
         """Each ticker's bars from its start date, or the reason that there are none."""
         with ThreadPoolExecutor(CONCURRENCY) as pool:
             try:
-                yield from zip(starts, pool.map(self._patiently, starts, starts.values()), strict=True)
+                yield from zip(
+                    starts, pool.map(self._patiently, starts, starts.values()), strict=True
+                )
             except BaseException:
                 self._stop.set()
                 raise
@@ -80,7 +82,9 @@ class Yahoo:
     def _patiently(self, ticker: str, start: date) -> Download | str:
         trouble = self._stopped_by
         for pause in (0.0, *PAUSES):
-            if self._stop.wait(pause * random.uniform(0.8, 1.2) * (4 if trouble == "limited" else 1)):
+            if self._stop.wait(
+                pause * random.uniform(0.8, 1.2) * (4 if trouble == "limited" else 1)
+            ):
                 return _REASONS[self._stopped_by]
             try:
                 download = _request(ticker, start)
@@ -123,14 +127,18 @@ def _request(ticker: str, start: date) -> Download | None:
     YfData.cache_get.cache_clear()  # it keeps error replies too, so a retry would send nothing
     asked_at = clock.now()
     client = yf.Ticker(ticker)
-    history = client.history(start=start.isoformat(), auto_adjust=False, actions=True, timeout=TIMEOUT_SECONDS)
+    history = client.history(
+        start=start.isoformat(), auto_adjust=False, actions=True, timeout=TIMEOUT_SECONDS
+    )
     if history.empty:
         return None
     facts = client.history_metadata
     zone = facts["exchangeTimezoneName"]
     period_end = _period_end(facts, zone)
     closes = "24:00" if period_end is None else f"{period_end:%H:%M}"
-    name = calendars.from_yahoo(facts.get("instrumentType"), facts.get("exchangeName"), zone, closes)
+    name = calendars.from_yahoo(
+        facts.get("instrumentType"), facts.get("exchangeName"), zone, closes
+    )
 
     days = calendars.as_days(history.index.tz_localize(None))
     bars = history[list(_COLUMNS)].to_numpy(float, copy=True)
@@ -159,4 +167,6 @@ def _period_end(facts: Mapping[str, Any], zone: str) -> pd.Timestamp | None:
     end = (facts.get("currentTradingPeriod") or {}).get("regular", {}).get("end")
     if end is None:
         return None
-    return (end if isinstance(end, pd.Timestamp) else pd.Timestamp(end, unit="s", tz="UTC")).tz_convert(zone)
+    return (
+        end if isinstance(end, pd.Timestamp) else pd.Timestamp(end, unit="s", tz="UTC")
+    ).tz_convert(zone)

@@ -23,21 +23,27 @@ class Job:
     origins: Origins
 
 
-@dataclass(frozen=True)
 class Chunk:
-    first_row: int
-    """Where its panels begin among all the workspace's rows."""
-    tickers: int
-    horizons: Ints
-    jobs: dict[str, Job]
+    """Not a dataclass, whose arrays Prefect would search for futures."""
+
+    def __init__(self, jobs: dict[str, Job], horizons: Ints, first_row: int) -> None:
+        """`first_row` is where the panels begin among all the workspace's rows."""
+        self.jobs, self.horizons, self.first_row = jobs, horizons, first_row
+
+    def fit(self) -> "Fitted":
+        return Fitted(
+            {
+                name: run_model(job.model, job.panel, job.origins, self.horizons, self.first_row)
+                for name, job in self.jobs.items()
+            }
+        )
 
 
-def fit_chunk(chunk: Chunk) -> dict[str, Tables]:
+class Fitted:
     """Each model's tables, with `row` counted over the whole workspace."""
-    return {
-        name: run_model(job.model, job.panel, job.origins, chunk.horizons, chunk.first_row)
-        for name, job in chunk.jobs.items()
-    }
+
+    def __init__(self, tables: dict[str, Tables]) -> None:
+        self.tables = tables
 
 
 def spans(offsets: Ints, origins: Ints, at_least: int) -> Iterator[tuple[int, int]]:

@@ -96,7 +96,9 @@ def _from_yahoo(run: Run, tickers: list[str]) -> None:
                 replies[ticker] = reply
                 advance(1)
             came = stage(replies)
-            reloads = {t: whole[t] for t in (prices.restated(con) if came else []) if whole[t] < usual[t]}
+            reloads = {
+                t: whole[t] for t in (prices.restated(con) if came else []) if whole[t] < usual[t]
+            }
             if reloads:
                 replies |= dict(yahoo.download(reloads))
                 came = stage(replies)

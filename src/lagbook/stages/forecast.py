@@ -1,6 +1,6 @@
 """Which fits the ledger lacks, the chunks that make them, and the writing of their results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -116,27 +116,28 @@ class Forecaster:
             todo[spec.name] = Origins(self.origins, details).where(lacking), written[number]
         return todo
 
-    def chunks(self, at_least: int) -> Iterator[Chunk]:
-        """The work, in at least so many pieces if there are that many tickers."""
-        offsets = self.rows.offsets
-        everything = np.unique(np.concatenate([origins.rows for origins, _ in self._todo.values()]))
-        for first, end in spans(offsets, everything, at_least):
-            lo, hi = int(offsets[first]), int(offsets[end])
-            design, parts = Design(last=self.request.last), []
-            for spec in self.specs:
-                origins = self._todo[spec.name][0].within(lo, hi)
-                if len(origins.rows):
-                    parts.append((spec, Columns(design, spec.model, self.horizons), origins))
-            rows = design.read(self.run.con, self.tickers[first:end]) if design.wanted else None
-            jobs = {}
-            for spec, columns, origins in parts:
-                waits = columns.waiting(rows, origins.rows)
-                for row in origins.rows[waits & origins.detailed]:
-                    self._skipped.append((spec, lo + row, _waits_for(spec)))
-                if not waits.all():
-                    panel = columns.panel(self.plain.part(first, end), rows)
-                    jobs[spec.name] = Job(spec.model, panel, origins.where(~waits))
-            yield Chunk(lo, end - first, self.horizons, jobs)
+    def spans(self, at_least: int) -> list[tuple[int, int]]:
+        """The tickers of each chunk, in at least so many if there are that many with work."""
+        lacking = np.unique(np.concatenate([origins.rows for origins, _ in self._todo.values()]))
+        return list(spans(self.rows.offsets, lacking, at_least))
+
+    def chunk(self, first: int, end: int) -> Chunk:
+        lo, hi = self.rows.offsets[[first, end]]
+        design, parts = Design(last=self.request.last), []
+        for spec in self.specs:
+            origins = self._todo[spec.name][0].within(lo, hi)
+            if len(origins.rows):
+                parts.append((spec, Columns(design, spec.model, self.horizons), origins))
+        rows = design.read(self.run.con, self.tickers[first:end]) if design.wanted else None
+        jobs = {}
+        for spec, columns, origins in parts:
+            waits = columns.waiting(rows, origins.rows)
+            for row in origins.rows[waits & origins.detailed]:
+                self._skipped.append((spec, lo + row, _waits_for(spec)))
+            if not waits.all():
+                panel = columns.panel(self.plain.part(first, end), rows)
+                jobs[spec.name] = Job(spec.model, panel, origins.where(~waits))
+        return Chunk(jobs, self.horizons, lo)
 
     def collect(self, results: dict[str, Tables]) -> None:
         for name, tables in results.items():

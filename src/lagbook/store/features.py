@@ -13,7 +13,9 @@ CONTEXT_BARS = 45
 """More than any check or feature looks back."""
 
 
-def put_calendar(con: Connection, name: str, days: np.ndarray, is_open: np.ndarray, closes_at: np.ndarray) -> None:
+def put_calendar(
+    con: Connection, name: str, days: np.ndarray, is_open: np.ndarray, closes_at: np.ndarray
+) -> None:
     with registered(con, days={"day": days, "is_open": is_open, "closes_at": closes_at}):
         con.execute(
             """

@@ -21,7 +21,12 @@ def holds(con: Connection, as_of: date | None) -> dict[str, str]:
 
 
 def existing(
-    con: Connection, specs: Sequence[Spec], tickers: list[str], owners: Ints, days: Ints, horizons: Ints
+    con: Connection,
+    specs: Sequence[Spec],
+    tickers: list[str],
+    owners: Ints,
+    days: Ints,
+    horizons: Ints,
 ) -> tuple[Bools, Bools]:
     """Which origins have forecasts (specs, origins, horizons), and a good fit (specs, origins)."""
     keys = (owners << 32) + days
@@ -50,7 +55,9 @@ def existing(
         return marked.reshape(len(specs), slots, len(keys)).transpose(0, 2, 1)
 
     slot = f"list_position({horizons.tolist()}, horizon) - 1"
-    written = marks(f"select *, {slot} as slot from internal.forecasts where slot is not null", len(horizons))
+    written = marks(
+        f"select *, {slot} as slot from internal.forecasts where slot is not null", len(horizons)
+    )
     fitted = marks("select *, 0 as slot from internal.fits where status = 'ok'", 1)
     return written, fitted[:, :, 0]
 
@@ -91,7 +98,10 @@ class Writer:
         table: Table = {name: np.repeat(values, len(horizons)) for name, values in repeated.items()}
         table["horizon"] = np.tile(horizons, len(rows))
         ends = bands.offsets.reshape(-1, 4).T.copy()
-        self._name("banded", table | dict(zip(("to_lo80", "to_hi80", "to_lo95", "to_hi95"), ends, strict=True)))
+        self._name(
+            "banded",
+            table | dict(zip(("to_lo80", "to_hi80", "to_lo95", "to_hi95"), ends, strict=True)),
+        )
         self._con.execute(
             """
             create or replace temp table origins as
@@ -113,7 +123,9 @@ class Writer:
         if skipped:
             rows, reasons = zip(*skipped, strict=True)
             status = np.full(len(rows), "skipped", object)
-            self._fits(spec, {"row": np.array(rows), "status": status, "reason": np.array(reasons, object)})
+            self._fits(
+                spec, {"row": np.array(rows), "status": status, "reason": np.array(reasons, object)}
+            )
         if not made:
             return 0
         tables, key = stacked(made), [spec.name, spec.hash]
@@ -121,7 +133,8 @@ class Writer:
         if len(tables.coefficients["row"]):
             self._name("new", tables.coefficients)
             self._con.execute(
-                "insert into internal.coefficients by name select * exclude (row), ? as model, ? as spec from new", key
+                "insert into internal.coefficients by name select * exclude (row), ? as model, ? as spec from new",
+                key,
             )
         with registered(self._con, arrays=tables.forecasts):
             return value(

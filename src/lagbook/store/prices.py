@@ -24,7 +24,9 @@ def _differs(*fields: str) -> str:
 def stage(con: Connection, bars: Any) -> None:
     """Make a frame of bars the temporary table `incoming`."""
     with registered(con, frame=bars):
-        con.execute("create or replace temp table incoming as select * replace (date::date as date) from frame")
+        con.execute(
+            "create or replace temp table incoming as select * replace (date::date as date) from frame"
+        )
 
 
 def note_source(con: Connection, facts: list[tuple[str, str, str | None, date]]) -> None:
@@ -108,7 +110,9 @@ def merge(run: Run, *, complete: bool) -> int:
         )
         for start in range(0, len(changed), 250):
             _restate(run, changed[start : start + 250], complete)
-        con.execute("delete from incoming new using internal.bars old where (new.ticker, new.date) = (old.ticker, old.date)")
+        con.execute(
+            "delete from incoming new using internal.bars old where (new.ticker, new.date) = (old.ticker, old.date)"
+        )
     con.execute("insert into internal.bars select *, 1, 1, ? from incoming", [run.started_at])
     con.execute(
         """
@@ -136,7 +140,9 @@ def merge(run: Run, *, complete: bool) -> int:
     return int(value(con, count) - before)
 
 
-def _by_ticker(con: Connection, table: str, tickers: list[str], fields: tuple[str, ...]) -> list[tuple[Ints, Floats]]:
+def _by_ticker(
+    con: Connection, table: str, tickers: list[str], fields: tuple[str, ...]
+) -> list[tuple[Ints, Floats]]:
     """Each ticker's days and values, oldest first."""
     rows, cuts = fetch_rows(con, table, tickers, fields), slice(1, -1)
     days, values = (np.split(x, rows.offsets[cuts]) for x in (rows.day, rows.matrix(fields)))
@@ -157,9 +163,13 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
         bars[overlap, :width], corrected[overlap] = found.bars, found.corrected
         bars[:, width:] = relink(old[:, width:], overlap, found.factors)
         moved = ((bars != old) & ~(np.isnan(bars) & np.isnan(old))).any(axis=1)
-        rewritten.append(np.column_stack([np.full(len(days), series), days, corrected, bars])[moved])
+        rewritten.append(
+            np.column_stack([np.full(len(days), series), days, corrected, bars])[moved]
+        )
         shared = days[overlap]
-        changes += [(tickers[series], shared[c.first], shared[c.last], *c[2:]) for c in found.changes]
+        changes += [
+            (tickers[series], shared[c.first], shared[c.last], *c[2:]) for c in found.changes
+        ]
 
     names = ("series", "day", "corrected", *FIELDS, "price_link", "adj_link")
     with registered(con, arrays=dict(zip(names, np.concatenate(rewritten).T.copy(), strict=True))):
@@ -183,7 +193,9 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
         """,
         [run.started_at],
     )
-    con.execute("delete from internal.bars old using rewritten new where (new.ticker, new.date) = (old.ticker, old.date)")
+    con.execute(
+        "delete from internal.bars old using rewritten new where (new.ticker, new.date) = (old.ticker, old.date)"
+    )
     con.execute(
         """
         insert into internal.bars by name
@@ -206,7 +218,9 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
 
 def _record(run: Run, changes: list[tuple[Any, ...]]) -> None:
     columns = zip(("ticker", *Change._fields), zip(*changes, strict=True), strict=True)
-    table = {name: np.array(x, dtype=object if isinstance(x[0], str) else None) for name, x in columns}
+    table = {
+        name: np.array(x, dtype=object if isinstance(x[0], str) else None) for name, x in columns
+    }
     with registered(run.con, changes=table):
         run.con.execute(
             """
@@ -225,5 +239,10 @@ def _record(run: Run, changes: list[tuple[Any, ...]]) -> None:
 
 def coverage(con: Connection) -> dict[str, tuple[date, date]]:
     """Each stored ticker's first and last day."""
-    query = "select ticker, first_date, last_date from internal.tickers where first_date is not null"
-    return {ticker: (first, last) for ticker, first, last in con.execute(f"{query} order by 1").fetchall()}
+    query = (
+        "select ticker, first_date, last_date from internal.tickers where first_date is not null"
+    )
+    return {
+        ticker: (first, last)
+        for ticker, first, last in con.execute(f"{query} order by 1").fetchall()
+    }

@@ -58,7 +58,10 @@ def _swap_in(workspace: Workspace, copy: Path, ours: set[tuple[str, str, str]]) 
 
 
 def _carry_over(
-    workspace: Workspace, copy: Path, replaced: set[tuple[str, ...]], ours: set[tuple[str, str, str]]
+    workspace: Workspace,
+    copy: Path,
+    replaced: set[tuple[str, ...]],
+    ours: set[tuple[str, str, str]],
 ) -> None:
     """Add to `copy` all that is left of the published file once lagbook's objects are dropped.
 
@@ -76,7 +79,9 @@ def _carry_over(
     theirs.unlink()
 
 
-def _drop_ours(con: Connection, replaced: set[tuple[str, ...]], ours: set[tuple[str, str, str]]) -> None:
+def _drop_ours(
+    con: Connection, replaced: set[tuple[str, ...]], ours: set[tuple[str, str, str]]
+) -> None:
     found = schema.objects(con, "theirs")
     taken = {(place, name.casefold()) for _, place, name in ours}
     names = {name.casefold() for _, _, name in found}

@@ -103,4 +103,6 @@ def _create_public_relations(con: Connection) -> None:
         con.execute(f"comment on view main.{name} is {first_line}")
         meanings = glossary | glossary["in"].get(name, {})
         for field in column(con, f"describe main.{name}"):
-            con.execute(f"comment on column {identifier('main', name, field)} is {literal(meanings[field])}")
+            con.execute(
+                f"comment on column {identifier('main', name, field)} is {literal(meanings[field])}"
+            )

@@ -85,7 +85,9 @@ def compare(old: Floats, new: Floats, *, extends: bool, complete: bool) -> Compa
         if (scale != 1).any():
             field = ADJ if adj != 1 else CLOSE
             values = old[hi - 1, field], new[hi - 1, field]
-            changes.append(Change(lo, hi - 1, "rescale", FIELDS[field], *values, price, adj, scale[VOLUME]))
+            changes.append(
+                Change(lo, hi - 1, "rescale", FIELDS[field], *values, price, adj, scale[VOLUME])
+            )
         else:
             bars[rows] = np.where(corrected[rows, None], bars[rows], old[rows])
         if lo and not (steady[lo - 1, 1] or corrected[lo - 1 : lo + 1].any()):
@@ -97,7 +99,9 @@ def compare(old: Floats, new: Floats, *, extends: bool, complete: bool) -> Compa
         for row in np.flatnonzero(differs.any(axis=1)):
             field = ADJ if differs[row, ADJ] else int(differs[row].argmax())
             at = lo + int(row)
-            changes.append(Change(at, at, "correction", FIELDS[field], old[at, field], bars[at, field]))
+            changes.append(
+                Change(at, at, "correction", FIELDS[field], old[at, field], bars[at, field])
+            )
     return Comparison(bars, corrected, factors, changes)
 
 
@@ -110,7 +114,9 @@ def relink(links: Floats, overlap: Bools, factors: Floats) -> Floats:
     known = np.flatnonzero(overlap)[~np.isnan(factors[:, 0])]
     if len(known):
         step = factors[~np.isnan(factors[:, 0])] / links[known]
-        links = links * step[np.minimum(np.searchsorted(known, np.arange(len(links))), len(known) - 1)]
+        links = (
+            links * step[np.minimum(np.searchsorted(known, np.arange(len(links))), len(known) - 1)]
+        )
     return np.where(overlap[:, None], 1.0, links)
 
 
@@ -128,6 +134,8 @@ def _rounding(values: Floats) -> Floats:
     """The relative error of numbers that were cut to a few decimals, judged by column."""
     half_unit = np.zeros(values.shape[1])
     for decimals in (6, 4, 3, 2):
-        half_unit[~(np.abs(values.round(decimals) - values) > 0).any(axis=0)] = 0.5 * 10.0**-decimals
+        half_unit[~(np.abs(values.round(decimals) - values) > 0).any(axis=0)] = (
+            0.5 * 10.0**-decimals
+        )
     half_unit[VOLUME] = 0.5
     return np.where(values != 0, half_unit / np.abs(values), 0.0)

@@ -80,7 +80,10 @@ def open_store(workspace: Workspace, command: str) -> Iterator[Store]:
 @contextmanager
 def _locked(workspace: Workspace, command: str) -> Iterator[None]:
     workspace.private.mkdir(exist_ok=True)
-    lock, holder = FileLock(workspace.private / "lock", thread_local=False), workspace.private / "holder.txt"
+    lock, holder = (
+        FileLock(workspace.private / "lock", thread_local=False),
+        workspace.private / "holder.txt",
+    )
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -93,7 +96,9 @@ def _locked(workspace: Workspace, command: str) -> Iterator[None]:
             raise LagbookError(f"Gave up waiting for {who}. Stop it, or try later.") from None
     try:
         since = f"{clock.now():%Y-%m-%d %H:%M} UTC"
-        holder.write_text(f"`lagbook {command}` (process {os.getpid()}, since {since})", encoding="utf-8")
+        holder.write_text(
+            f"`lagbook {command}` (process {os.getpid()}, since {since})", encoding="utf-8"
+        )
         yield
     finally:
         lock.release()
@@ -147,7 +152,9 @@ def _create(workspace: Workspace) -> None:
                 con.execute("delete from internal.meta")
                 for kind, *name in schema.objects(con, "lagbook"):
                     if kind == "table":
-                        con.execute(f"insert into {identifier(*name)} by name from {identifier('old', *name)}")
+                        con.execute(
+                            f"insert into {identifier(*name)} by name from {identifier('old', *name)}"
+                        )
                 con.execute("delete from internal.meta where key = 'views'")
         con.execute("checkpoint lagbook")
     with suppress(FileNotFoundError):

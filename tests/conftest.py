@@ -1,0 +1,92 @@
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from tests.book import Book
+from tests.fake_yahoo import FakeYahoo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_outside_world(tmp_path_factory):
+    """A private Prefect home, and a proxy that refuses everything, for this process's children too."""
+    with socket.socket() as refusing, pytest.MonkeyPatch.context() as patch:
+        refusing.bind(("127.0.0.1", 0))
+        for name in list(os.environ):
+            if name.startswith("PREFECT_") and "ANALYTICS" not in name and "TELEMETRY" not in name:
+                patch.delenv(name)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect-home")))
+        for name in PROXY_VARIABLES:
+            patch.setenv(name, f"http://127.0.0.1:{refusing.getsockname()[1]}")
+        for name in ("no_proxy", "NO_PROXY"):
+            patch.setenv(name, "127.0.0.1,localhost")
+        yield
+
+
+@pytest.fixture(scope="session")
+def prefect_server(no_outside_world):
+    """One real server for every flow that the tests run, in this process or another."""
+    from lagbook.flows.hosting.server import OwnServer, using
+
+    server = OwnServer.temporary()
+    access = server.ready()
+    with pytest.MonkeyPatch.context() as patch, using(access):
+        for name, value in access.env.items():
+            patch.setenv(name, value)
+        yield access
+        from lagbook.flows.hosting.server import send_what_is_queued
+
+        send_what_is_queued()
+    server.child.stop(grace=5)
+
+
+@pytest.fixture
+def book(tmp_path, prefect_server):
+    return Book(tmp_path / "book")
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, prefect_server):
+    """The demo workspace, for tests that only read it."""
+    made = Book(tmp_path_factory.mktemp("demo") / "demo")
+    done = made.process("demo")
+    assert done.returncode == 0, done.stderr
+    made.printed = done.stdout
+    return made
+
+
+@pytest.fixture(scope="session")
+def yahoo_server(tmp_path_factory):
+    with FakeYahoo(tmp_path_factory.mktemp("certificates")) as server:
+        yield server
+
+
+@pytest.fixture
+def yahoo(yahoo_server, monkeypatch):
+    yahoo_server.reset()
+    for name, value in yahoo_server.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("lagbook.sources.yahoo.PAUSES", (0.01, 0.02))
+    monkeypatch.setattr("lagbook.sources.yahoo.TIMEOUT_SECONDS", 1)
+    return yahoo_server
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    """Sets lagbook's clock to a New York time, from which it ticks a second at each look."""
+    import itertools
+
+    import pandas as pd
+
+    def set_to(moment):
+        start = pd.Timestamp(moment, tz="America/New_York").tz_convert("UTC")
+        ticks = (start + pd.Timedelta(seconds=s) for s in itertools.count())
+        monkeypatch.setattr("lagbook.clock.now", lambda: next(ticks).to_pydatetime())
+
+    return set_to

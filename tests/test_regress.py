@@ -1,0 +1,396 @@
+"""One regression, now: reference values, NIST's sets, tutorial mistakes and the options."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.linear_model import LassoLars, Ridge
+from statsmodels.tsa.stattools import adfuller, coint
+
+import lagbook
+from tests.book import Book, sample, trading_days
+from tests.shared import data
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    book = Book(tmp_path_factory.mktemp("reference"))
+    files = [
+        data(f"reference/{name}.csv") for name in ("CU", "CNY", "SPY", "GLD", "TLT", "stocks2")
+    ]
+    assert book.cli("import", *map(str, files)).returncode == 0
+    return book
+
+
+def digits(value, printed):
+    return f"{value:.{len(printed.partition('.')[2])}f}" == printed
+
+
+CASE_2 = "diff(minmax(adj_close)) ~ lag(minmax(I(high - low))) + lag(minmax(volume))"
+CASES = {
+    1: (
+        ["adj_close ~ t", "--ticker", "CU"],
+        124,
+        "30.9467239 -0.0870881",
+        {"r2": "0.918809", "rmse": "0.926650"},
+    ),
+    2: ([CASE_2, "--ticker", "CU"], 123, "-0.0101514 0.0143551 -0.0043156", {"r2": "0.004892"}),
+    3: (
+        ["open[AAPL] ~ open[MSFT]", "--from", "2020-01-01", "--to", "2020-01-31"],
+        21,
+        "3.3117408 0.4542263",
+        {},
+    ),
+    4: (
+        ["high[AAPL] ~ high[MSFT] + high[IBM]", "--to", "2020-03-31"],
+        62,
+        "31.2441004 -0.0917832 0.4583922",
+        {"r2": "0.880550"},
+    ),
+    5: (
+        ["intraday[AAPL] ~ intraday[MSFT] + intraday[IBM]"],
+        503,
+        "0.0003767 0.8080259 0.0732157",
+        {"r2": "0.537706"},
+    ),
+    6: (
+        ["intraday[AAPL] ~ lag(intraday[MSFT]) + lag(intraday[IBM])"],
+        502,
+        "0.0012123 -0.1588763 -0.1055938",
+        {"r2": "0.036108"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_reference_cases_1_to_6(reference, case):
+    arguments, n, estimates, figures = CASES[case]
+    result = reference.regress(*arguments)
+    assert result["fit"]["n"] == n
+    assert [f"{c['estimate']:.7f}" for c in result["coefficients"]] == estimates.split()
+    assert {name: f"{result['fit'][name]:.6f}" for name in figures} == figures
+    assert result["fit"]["explanatory"] == (case not in (1, 6))
+    if case == 4:
+        errors = zip(result["coefficients"], ["4.952526", "0.0552647", "0.0429676"], strict=True)
+        assert all(digits(c["std_error"], printed) for c, printed in errors)
+        assert digits(result["coefficients"][1]["p"], "0.1021")
+
+
+def test_reference_case_7(reference):
+    terms = {f"sma(adj_close[{ticker}], 16)": ticker for ticker in ("SPY", "GLD", "TLT")}
+    result = reference.regress(f"sma(adj_close[CNY], 16) ~ {' + '.join(terms)}", "--subsets")
+    assert (result["fit"]["n"], f"{result['fit']['rss']:.4f}") == (1243, "115.3284")
+    assert {"+".join(map(terms.get, s["terms"])): f"{s['r2']:.6f}" for s in result["subsets"]} == {
+        **{
+            "SPY+GLD+TLT": "0.829989",
+            "SPY+GLD": "0.752839",
+            "SPY+TLT": "0.711391",
+            "SPY": "0.704582",
+        },
+        **{"GLD+TLT": "0.452169", "TLT": "0.376377", "GLD": "0.077678"},
+    }
+
+
+@pytest.mark.parametrize("solver", ["direct", "gradient"])
+@pytest.mark.parametrize(
+    ("more", "options", "mse"),
+    [
+        ("", [], "23.1379"),
+        ("", ["--method", "ridge", "--penalty", "0.1"], "69.3415"),
+        ("", ["--method", "lasso", "--penalty", "1"], "31.7207"),
+        (" + day_of_year", [], "23.2999"),
+    ],
+)
+def test_reference_cases_8_and_9(demo, more, options, mse, solver):
+    dates = [
+        "--from",
+        "2004-12-01",
+        "--to",
+        "2005-10-13",
+        "--test-from",
+        "2006-01-01",
+        "--test-to",
+        "2006-12-01",
+    ]
+    result = demo.regress(
+        f"adj_close ~ lags(adj_close, 50){more}",
+        "--ticker",
+        "GOOG",
+        *dates,
+        *options,
+        "--solver",
+        solver,
+    )
+    test = result["test"]
+    assert (result["fit"]["n"], test["n"], f"{test['mse']:.4f}", f"{test['naive_mse']:.4f}") == (
+        220,
+        232,
+        mse,
+        "19.7959",
+    )
+    if "lasso" in options:
+        assert sum(c["estimate"] != 0 for c in result["coefficients"][1:]) == 2
+
+
+def test_reference_case_10():
+    def drift(prices):
+        frame = pd.DataFrame(
+            {
+                "ticker": "A",
+                "date": pd.bdate_range("1980-01-01", periods=len(prices)),
+                "adj_close": prices,
+            }
+        )
+        return lagbook.fit(frame, "drift", scale="price", window=10_000, horizons=[1])
+
+    assert_allclose(drift(np.arange(1.0, 1001)).forecasts.price, 1001, rtol=1e-12)
+    terms = np.random.default_rng(0).uniform(0.01, 1, 10_000)
+    assert_allclose(drift(terms.cumsum()).coefficients.estimate, 0.505, atol=0.006)
+    assert_allclose(drift(terms).coefficients.estimate, 0, atol=1e-4)
+
+
+@pytest.mark.parametrize("solver", ["direct", "gradient"])
+@pytest.mark.parametrize("method", ["ridge", "lasso"])
+def test_reference_case_11(method, solver):
+    x = np.linspace(0, 10, 20)
+    y = 1.5 * x + 1 + np.random.default_rng(0).normal(size=20)
+    penalties = [0.1, 1, 10, 100]
+    result = lagbook.regress(
+        "y ~ poly(x, 10)",
+        pd.DataFrame({"x": x, "y": y}),
+        method=method,
+        penalty=penalties,
+        solver=solver,
+    )
+    assert list(result.fits.penalty) == penalties
+    powers = x[:, None] ** np.arange(1, 11)
+    z = (powers - powers.mean(axis=0)) / powers.std(axis=0)
+    for penalty, table in result.coefficients.groupby("penalty"):
+        oracle = (Ridge(2 * 20 * penalty) if method == "ridge" else LassoLars(penalty)).fit(z, y)
+        assert_allclose(table.estimate.iloc[1:] * powers.std(axis=0), oracle.coef_, atol=1e-8)
+        assert_allclose(
+            table.estimate.iloc[0] + powers.mean(axis=0) @ table.estimate.iloc[1:], y.mean()
+        )
+
+
+NIST = [
+    "Norris",
+    "Pontius",
+    "NoInt1",
+    "NoInt2",
+    "Filip",
+    "Longley",
+    *(f"Wampler{i}" for i in range(1, 6)),
+]
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_nist(name):
+    case = json.loads(data("reference/nist_linear.json").read_text())[name]
+    frame = pd.DataFrame(case["x"]).add_prefix("x")
+    terms = (
+        f"poly(x0, {max(case['terms'])})" if case["model"] == "polynomial" else " + ".join(frame)
+    )
+    result = lagbook.regress(
+        f"y ~ {terms}{'' if 0 in case['terms'] else ' - 1'}", frame.assign(y=case["y"])
+    )
+    tolerance = 10 ** -(5.5 if name == "Wampler5" else 7)
+    assert_allclose(result.coefficients.estimate, case["coef"], rtol=tolerance)
+    exact = case["residual_sd"] == 0
+    assert_allclose(
+        result.coefficients.std_error, case["std_err"], rtol=tolerance, atol=tolerance * exact
+    )
+    assert_allclose(result.fits.r2, case["r_squared"], rtol=1e-7)
+
+
+@pytest.fixture(scope="module")
+def twins():
+    rng = np.random.default_rng(3)
+    a, noise, junk = rng.normal(size=(3, 60))
+    frame = pd.DataFrame(
+        {"a": a, "b": a + 0.2 * rng.normal(size=60), "junk": junk, "date": trading_days(60)}
+    )
+    return frame.assign(y=100 + frame.a + noise)
+
+
+def test_mistake_errors_blind_to_correlated_regressors(twins):
+    result, x = lagbook.regress("y ~ a + b", twins), sm.add_constant(twins[["a", "b"]].to_numpy())
+    s = result.fits.sigma[0]
+    assert_allclose(result.coefficients.std_error, s * np.sqrt(np.diag(np.linalg.inv(x.T @ x))))
+    assert result.coefficients.std_error[1] > 3 * s / np.sqrt(
+        ((twins.a - twins.a.mean()) ** 2).sum()
+    )
+
+
+def test_mistake_density_shown_as_p(twins):
+    table = lagbook.regress("y ~ a + junk", twins).coefficients
+    assert_allclose(table.p, 2 * stats.t.sf(table.t.abs(), 60 - 2 - 1))
+
+
+def test_mistake_r2_against_another_total(twins):
+    result = lagbook.regress("y ~ a", twins)
+    assert_allclose(
+        result.fits.r2,
+        1 - ((twins.y - result.fitted) ** 2).sum() / ((twins.y - twins.y.mean()) ** 2).sum(),
+    )
+
+
+def test_mistake_subset_chosen_by_training_rss(twins):
+    subsets = lagbook.regress("y ~ a + junk", twins, subsets=True).subsets
+    assert subsets.terms[0] == ["a"]
+    assert subsets.terms[subsets.rss.idxmin()] == ["a", "junk"]
+
+
+def test_mistake_drift_that_saw_the_held_out_point():
+    prices = pd.DataFrame(
+        {"ticker": "A", "date": trading_days(51), "adj_close": [*range(1, 51), 500]}
+    )
+    assert_allclose(
+        lagbook.backtest(prices, 2, kind="drift", scale="price", horizons=[1]).forecasts.price[0],
+        51,
+    )
+
+
+@pytest.mark.parametrize("solver", ["direct", "gradient"])
+def test_mistake_penalised_intercept_and_raw_powers(twins, solver):
+    result = lagbook.regress(
+        "y ~ poly(I(10 * a), 10)", twins, method="ridge", penalty=1e9, solver=solver
+    )
+    assert_allclose(result.fitted, twins.y.mean(), rtol=1e-8)
+
+
+def test_mistake_rows_newest_first(twins):
+    forwards, backwards = (lagbook.regress("y ~ lag(a)", frame) for frame in (twins, twins[::-1]))
+    assert_allclose(backwards.coefficients.estimate, forwards.coefficients.estimate)
+    assert list(backwards.fitted.index) == list(range(59, 0, -1))
+
+
+@pytest.mark.parametrize(
+    ("errors", "how"),
+    [
+        ("classical", {}),
+        ("hc3", {"cov_type": "HC3"}),
+        ("hac", {"cov_type": "HAC", "cov_kwds": {"maxlags": 3}}),
+    ],
+)
+def test_the_f_test_equals_statsmodels(twins, errors, how):
+    fit = lagbook.regress("y ~ a + junk", twins, errors=errors).fits.iloc[0]
+    oracle = sm.OLS(twins.y, sm.add_constant(twins[["a", "junk"]])).fit(use_t=True, **how)
+    assert_allclose([fit.f, fit.f_p], [oracle.fvalue, oracle.f_pvalue], rtol=1e-8)
+
+
+def test_a_dependent_column_is_named_and_gets_null(twins):
+    result = lagbook.regress("y ~ a + b + I(a - b) + junk", twins)
+    assert list(result.coefficients.estimate.isna()) == [False, False, False, True, False]
+    assert "No estimate for I(a - b)" in str(result)
+    assert_allclose(result.fitted, lagbook.regress("y ~ a + b + junk", twins).fitted)
+
+
+def test_subsets_equal_one_fit_each(twins):
+    split = twins.date[45].date()
+    table = lagbook.regress(
+        "y ~ a + b + junk + lag(y)", twins, subsets=True, test_start=split
+    ).subsets
+    frame = twins.assign(**{"lag(y)": twins.y.shift()})
+    train, test = frame[1:45], frame[45:]
+    assert len(table) == 15
+    assert table.bic.is_monotonic_increasing
+    for row in table.itertuples():
+        oracle = sm.OLS(train.y, sm.add_constant(train[row.terms])).fit()
+        mse = ((test.y - oracle.predict(sm.add_constant(test[row.terms]))) ** 2).mean()
+        assert_allclose(
+            [row.rss, row.adj_r2, row.bic, row.test_mse],
+            [oracle.ssr, oracle.rsquared_adj, oracle.bic, mse],
+            rtol=1e-9,
+        )
+
+
+def test_twenty_terms_find_the_planted_subset_and_more_are_refused():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1260, 24))).add_prefix("x")
+    frame["y"] = frame.x2 - frame.x19 + frame.x23
+    best = lagbook.regress("y ~ " + " + ".join(frame.columns[:20]), frame, subsets=True).subsets
+    assert best.terms[0] == ["x2", "x19"]
+    assert set(best["size"]) == set(range(1, 21))
+    with pytest.raises(lagbook.InputError, match="1 to 22 terms"):
+        lagbook.regress("y ~ " + " + ".join(frame.columns[:23]), frame, subsets=True)
+
+
+def test_hold_out_measures():
+    bars = sample("IBM")
+    result = lagbook.regress("adj_close ~ lag(adj_close)", bars, test_start="2012-01-01")
+    held_out = bars.date >= "2012-01-01"
+    assert result.fits.last_date[0].isoformat() == "2011-12-30"
+    actual, naive, forecast = (
+        bars.adj_close[held_out],
+        bars.adj_close.shift()[held_out],
+        result.predict(bars)[held_out],
+    )
+    mse, naive_mse = ((actual - forecast) ** 2).mean(), ((actual - naive) ** 2).mean()
+    assert result.test == pytest.approx(
+        {
+            **{"n": held_out.sum(), "mse": mse, "naive_mse": naive_mse, "rmse": mse**0.5},
+            "mae": (actual - forecast).abs().mean(),
+            "abs_log_error": np.log(forecast / actual).abs().mean(),
+            "hit_rate": (np.sign(forecast - naive) == np.sign(actual - naive)).mean(),
+            **{"rmse_vs_naive": (mse / naive_mse) ** 0.5, "oos_r2": 1 - mse / naive_mse},
+        }
+    )
+
+
+def test_predict_keeps_the_fitted_scale_and_clock(twins):
+    result = lagbook.regress("y ~ minmax(a) + t", twins[:40])
+    scaled = (twins.a - twins.a[:40].min()) / np.ptp(twins.a[:40])
+    expected = np.column_stack([np.ones(60), scaled, np.arange(60)]) @ result.coefficients.estimate
+    assert_allclose(result.predict(twins[40:].drop(columns="y")), expected[40:])
+    assert_allclose(result.predict(twins[10:20]), expected[10:20])
+
+
+def test_trending_levels_carry_a_warning_and_returns_do_not():
+    bars = sample("AAPL", "IBM")
+    fit = lagbook.regress("adj_close[AAPL] ~ adj_close[IBM]", bars).fits.iloc[0]
+    wide = bars.pivot(index="date", columns="ticker", values="adj_close")
+    assert_allclose(
+        [fit.unit_root_p, fit.cointegration_p],
+        [adfuller(wide.AAPL, result_object=True).pvalue, coint(wide.AAPL, wide.IBM)[1]],
+    )
+    assert "spurious" in fit.warning
+    assert lagbook.regress("ret[AAPL] ~ ret[IBM]", bars).fits.warning[0] is None
+
+
+def test_the_terminal_and_notebook_forms(demo):
+    done = demo.process("regress", "ret ~ market", "--ticker", "AAPL", "--errors", "hac")
+    estimate = demo.regress("ret ~ market", "--ticker", "AAPL")["coefficients"][1]["estimate"]
+    assert f"{estimate:.7g}" in done.stdout
+    assert "Newey–West" in done.stdout
+    assert "explanatory" in done.stdout
+    frame = pd.DataFrame({"<b>": [1.0, 2, 4, 3], "y": [1.0, 3, 4, 4]})
+    assert "<td>&lt;b&gt;</td>" in lagbook.regress("y ~ `<b>`", frame)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["ret ~ lag(ret)"], "Whose ret"),
+        (["ret ~ lag(ret)", "--ticker", "APPL"], "Did you mean AAPL"),
+        *(
+            (["ret[IBM] ~ ret[MSFT]", *options], words)
+            for options, words in [
+                (["--penalty", "1"], "ridge or lasso"),
+                (["--errors", "white"], "'hc3'"),
+                (["--method", "ridge", "--penalty", "-1"], "penalty"),
+                (["--from", "2020-01-01"], "Too few rows"),
+                (["--to", "2010-01-01", "--test-from", "2009-01-01"], "overlap"),
+                (["--test-from", "2020-01-01"], "hold-out range"),
+                (["--from", "01/02/2010"], "YYYY-MM-DD"),
+            ]
+        ),
+    ],
+)
+def test_bad_options_exit_2(demo, arguments, words):
+    done = demo.cli("regress", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
