@@ -10,7 +10,7 @@ from scipy import signal, stats
 from statsmodels.stats.multitest import multipletests
 
 import lagbook
-from lagbook.models.verdict import benjamini_hochberg, judge
+from lagbook.models.verdict import benjamini_hochberg, judge, loss_moments
 from tests.book import market, trading_days, walk
 
 
@@ -67,35 +67,16 @@ def test_benjamini_hochberg_equals_statsmodels(p):
     )
 
 
-def nightly_boards(forecast, actual, horizons):
-    """What board_sums.sql would give each night. Arrays are (models, horizons, days, tickers)."""
-    squared, naive = (
-        (np.concatenate([x, x.sum(axis=-1, keepdims=True)], axis=-1))
-        for x in ((actual - forecast) ** 2, actual**2 + 0 * forecast)
-    )
-    loss, shape = squared - naive, squared[:, :, 0].shape
-    for days in range(30, loss.shape[2] + 1):
-        seen = loss[:, :, :days]
-        centred = seen - seen.mean(axis=2, keepdims=True)
-        overlap = sum(
-            (centred[:, :, k:] * centred[:, :, :-k]).sum(axis=2) * (horizons > k)[:, None]
-            for k in range(1, 5)
-        )
-        columns = {
-            **{
-                "days": days,
-                "n": days,
-                "horizon": horizons[:, None],
-                "pooled": np.arange(shape[-1]) == shape[-1] - 1,
-            },
-            **{
-                "mean_loss": seen.mean(axis=2),
-                "variance": seen.var(axis=2),
-                "autocovariance": overlap / days,
-            },
-            "naive_mse": naive[:, :, :days].mean(axis=2),
-        }
-        yield {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
+def nightly_verdicts(forecast, actual, horizons):
+    """Each night's verdicts. The arrays are (models, horizons, days, tickers)."""
+    by_ticker = (actual - forecast) ** 2 - actual**2
+    loss = np.concatenate([by_ticker, by_ticker.sum(axis=3, keepdims=True)], axis=3).swapaxes(2, 3)
+    _, horizon, ticker = np.indices(loss.shape[:3]).reshape(3, -1)
+    board = {"horizon": horizons[horizon], "pooled": ticker == ticker.max(), "n": 1, "naive_mse": 1}
+    for days in range(1, loss.shape[3] + 1):
+        offsets = np.arange(len(ticker) + 1) * days
+        moments = loss_moments(loss[..., :days].ravel(), offsets, board["horizon"])
+        yield from judge(board, *moments)["verdict"]
 
 
 @pytest.mark.parametrize("shrink", [1, 1e-3], ids=["as fitted", "too timid to lose"])
@@ -124,10 +105,7 @@ def test_a_year_of_nightly_looks_rarely_finds_a_better_among_random_walks(shrink
         :, -origins:-5
     ]
     actual = actual.reshape(2, -1, workspaces, tickers).transpose(2, 0, 1, 3)
-    fooled = [
-        any((judge(board)["verdict"] == "better").any() for board in nightly_boards(f, a, horizons))
-        for f, a in zip(forecast, actual, strict=True)
-    ]
+    fooled = ["better" in nightly_verdicts(*pair, horizons) for pair in zip(forecast, actual, strict=True)]
     assert np.mean(fooled) <= 0.05
 
 

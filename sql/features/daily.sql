@@ -1,7 +1,6 @@
 -- One row per `checked` bar, with the features that need no other ticker.
 select
-    ticker, date, calendar, day_number, closes_at,
-    open, high, low, close, adj_close, volume, dividend, split,
+    * exclude (follows_on),
     if(follows_on, ln(adj_close / lag(adj_close) over bars), null) as ret,
     if(open > 0, ln(close / open), null) as intraday,
     if(low > 0 and high >= low, ln(high / low), null) as hl_range,

@@ -172,6 +172,13 @@ create table internal.forecasts (
     stress float
 );
 
+create table internal.outcomes (
+    ticker varchar not null,
+    origin date not null,
+    target date not null,
+    actual double not null
+);
+
 create table internal.scoreboard (
     ticker varchar,
     model varchar not null,

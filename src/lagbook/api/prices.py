@@ -118,7 +118,7 @@ class Prices:
         bars["close"] = np.where(bars["close"] <= 0, np.nan, bars["close"])
         bars |= {"adj_close": self.panel.price, "series": self.owners, "day": self.day}
         bars |= {"day_number": self._day_number, "closes_at": self._by_row("closes_at")}
-        bars["follows_on"] = self._follows_on
+        bars |= {"follows_on": self._follows_on, "given_ret": self.panel.ret}
         variables = {variable.name for variable in formula.variables}
         return price_database(
             bars, self.tickers, self.calendar_of, self.calendars, variables, benchmark
@@ -126,9 +126,15 @@ class Prices:
 
 
 def _number_tickers(column: pd.Series) -> tuple[Ints, list[str]]:
-    codes, names = pd.factorize(column, sort=True)
+    """Rows come in runs of one ticker as a rule, so only the first of each is looked up."""
+    values = np.asarray(column.array)
+    try:
+        starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    except TypeError:  # pd.NA cannot be compared
+        starts = np.arange(len(values))
+    codes, names = pd.factorize(values[starts], sort=True)
     if (codes < 0).any():
         raise InputError(
             "Some rows have no ticker. If one is named NA, read the file with keep_default_na=False."
         )
-    return codes.astype(np.int64), [str(name) for name in names]
+    return np.repeat(codes.astype(np.int64), np.diff(starts, append=len(values))), [str(name) for name in names]

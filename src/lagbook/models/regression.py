@@ -50,7 +50,8 @@ class Regression(Model):
     def _solve(self, panel: Panel, origins: Origins, ahead: int, horizons: int) -> Solution:
         """Regress the target `ahead` rows on, or its sum up to there, on each row's terms."""
         assert panel.design is not None and panel.target is not None
-        rows = np.column_stack([panel.shifted(panel.target, ahead), panel.design[:, 0]])
+        rows = np.empty((len(panel.target), 1 + panel.design.shape[2]))
+        rows[:, 0], rows[:, 1:] = panel.shifted(panel.target, ahead), panel.design[:, 0]
         if self.regression.forecasts in ("return", "change"):
             for step in range(1, ahead):
                 rows[:, 0] += panel.shifted(panel.target, step)

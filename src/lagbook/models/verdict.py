@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from lagbook.models.base import Floats
+from lagbook.models.base import Floats, Ints
 from lagbook.models.tables import Table
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -13,11 +13,27 @@ PRIOR_DAYS = 50
 """Tunes the test that may be repeated nightly to be sharpest after about 400 separate days."""
 
 
-def judge(sums: Table) -> Table:
-    """p, q, verdict and the RMSE ratio's interval, for the rows of sql/views/board_sums.sql."""
-    days, horizon, mean = sums["days"], sums["horizon"], sums["mean_loss"]
-    # Overlap only adds variance, so a negative sample autocovariance is noise.
-    variance = sums["variance"] + 2 * np.maximum(sums["autocovariance"], 0)
+def loss_moments(loss: Floats, offsets: Ints, horizon: Ints) -> Floats:
+    """(3, series) days, mean and long-run variance of series of losses laid end to end.
+
+    Forecasts h days ahead overlap their h - 1 neighbours on each side, so those covariances count.
+    """
+    days = np.diff(offsets)
+    owner, at = np.repeat(np.arange(len(days)), days), np.arange(len(loss))
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(owner, values, len(days)) / np.maximum(days, 1)
+
+    centred = loss - mean(loss)[owner]
+    before = centred.cumsum() - centred
+    earlier = before - before[np.maximum(at + 1 - horizon[owner], offsets[owner])]
+    # Overlap only adds variance, so a negative sample covariance is noise.
+    return np.array([days, mean(loss), mean(centred**2) + 2 * np.maximum(mean(centred * earlier), 0)])
+
+
+def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
+    """p, q, verdict and the RMSE ratio's interval, for each row of a board and its loss moments."""
+    horizon = board["horizon"]
     testable = (days >= np.maximum(LEAST_DAYS, LEAST_DAYS_PER_STEP * horizon)) & (variance > 0)
     with np.errstate(all="ignore"):
         # Harvey, Leybourne and Newbold's small-sample correction.
@@ -26,12 +42,12 @@ def judge(sums: Table) -> Table:
         p = 2 * special.stdtr(days - 1, -np.abs(mean / error))
         lengths, index = np.unique(days, return_inverse=True)
         margin = special.stdtrit(lengths - 1, 0.975)[index] * error
-        naive_loss = sums["naive_mse"] * sums["n"] / days
+        naive_loss = board["naive_mse"] * board["n"] / days
         low, high = (np.sqrt(np.maximum(1 + (mean + m) / naive_loss, 0)) for m in (-margin, margin))
 
     # Each direction is a family of its own, so that many clear losers cannot help a winner in.
     anytime = anytime_p(p[testable], (days / horizon)[testable])
-    wins, pooled = mean[testable] < 0, sums["pooled"][testable]
+    wins, pooled = mean[testable] < 0, board["pooled"][testable]
     # The few pooled rows get as much of the error budget as all the single tickers together.
     anytime *= np.where(pooled, pooled.mean(), 1 - pooled.mean()) * 2 if len(pooled) else 1
     q = np.full(len(p), np.nan)
@@ -45,7 +61,7 @@ def judge(sums: Table) -> Table:
         q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), "cannot tell"
     )
     high[np.isinf(high)] = low[np.isinf(low)] = np.nan
-    return {"ratio_low": low, "ratio_high": high, "p": p, "q": q, "verdict": verdict.astype(object)}
+    return {"days": days, "ratio_low": low, "ratio_high": high, "p": p, "q": q, "verdict": verdict.astype(object)}
 
 
 def anytime_p(p: Floats, days: Floats) -> Floats:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lagbook.models.base import Bools, Floats, Ints, Model, Origins, Panel
+from lagbook.models.base import Bools, Ints, Model, Origins, Panel
 from lagbook.models.tables import Tables, run_model
 from lagbook.store.design import Design, Rows
 
@@ -71,7 +71,8 @@ class Columns:
     def panel(self, plain: Panel, rows: Rows | None) -> Panel:
         if self.formula is None or rows is None:
             return plain
-        terms: Floats = np.stack([rows.matrix(names) for names in self._steps], axis=1)
+        terms = rows.matrix([name for names in self._steps for name in names])
+        terms = terms.reshape(len(terms), len(self._steps), len(self.formula.terms))
         return replace(plain, target=rows.columns[self._target], design=terms)
 
     def waiting(self, rows: Rows | None, origins: Ints) -> Bools:

@@ -1,9 +1,10 @@
-"""Rebuilding the scoreboard."""
+"""Scoring the forecasts that have come due, and rebuilding the scoreboard."""
 
 import numpy as np
 
 from lagbook import sql
-from lagbook.models.verdict import judge
+from lagbook.models.verdict import judge, loss_moments
+from lagbook.store.design import ordered
 from lagbook.store.engine import registered, transaction
 from lagbook.store.runs import Run
 
@@ -11,18 +12,20 @@ from lagbook.store.runs import Run
 def score(run: Run) -> None:
     con = run.con
     with run.stage("score"), transaction(con):
-        con.execute(f"create or replace temp table sums as {sql.read('views/board_sums')}")
-        sums = con.execute(
-            "select rowid as id, ticker is null as pooled, n, days, horizon, naive_mse, mean_loss, variance, autocovariance from sums"
-        ).fetchnumpy()
-        con.execute("delete from internal.scoreboard")
-        if len(sums["id"]):
-            with registered(con, judged=judge(sums) | {"id": np.asarray(sums["id"])}):
-                con.execute(
-                    """
-                    insert into internal.scoreboard by name
-                    select * exclude (id, mean_loss, variance, autocovariance)
-                    from sums join judged on id = sums.rowid
-                    order by ticker nulls first, model, horizon, mode
-                    """
-                )
+        con.execute("delete from internal.outcomes; delete from internal.scoreboard")
+        con.execute(f"insert into internal.outcomes {sql.read('scoring/outcomes')}")
+        con.execute(f"create or replace temp table board as {sql.read('scoring/board')}")
+        query = "select id, ticker is null as pooled, horizon, n, naive_mse from board order by id"
+        board = con.execute(query).fetchnumpy()
+        if not (rows := len(board["id"])):
+            return
+        moments = np.zeros((3, rows))
+        for model, spec in con.execute("select distinct model, spec from board").fetchall():
+            found = con.execute(sql.read("scoring/losses"), {"model": model, "spec": spec})
+            losses = ordered(found.fetchnumpy(), rows)
+            moments += loss_moments(losses.columns["loss"], losses.offsets, board["horizon"])
+        with registered(con, judged=judge(board, *moments) | {"id": board["id"]}):
+            con.execute(
+                "insert into internal.scoreboard by name "
+                "select * exclude (id) from board join judged using (id) order by id"
+            )

@@ -13,8 +13,6 @@ from lagbook.store import features, schema
 from lagbook.store.design import CALENDAR_TERMS, Rows, ordered
 from lagbook.store.engine import Connection, connect, registered
 
-_KEYS = ("ticker", "date", "calendar", "day_number", "closes_at")
-_MADE_FROM = {"overnight": ("ret", "intraday"), "market": ("ret",)}
 
 
 @contextmanager
@@ -26,8 +24,9 @@ def price_database(
     variables: set[str],
     benchmark: str | None,
 ) -> Iterator[Connection]:
-    """Features of `bars`, which are taken as checked. Only what `variables` name is computed."""
+    """Features of `bars`, which are taken as checked. `variables` are those that will be read."""
     with connect() as con, registered(con, bars=bars):
+        con.execute("set threads = 1")  # as for the fit itself
         schema.migrate(con, 0)
         con.execute(
             "create or replace table internal.tickers as "
@@ -43,13 +42,13 @@ def price_database(
             from bars join internal.tickers using (series)
             """
         )
-        needed = variables.union(*(_MADE_FROM.get(name, ()) for name in variables))
-        names = [row[0] for row in con.execute(f"describe {sql.read('features/daily')}").fetchall()]
-        columns = (
-            name if name in (*_KEYS, *needed) else f"null::double as {name}" for name in names
-        )
+        # The caller has the returns already, so most formulas need no window pass for features.
+        query = sql.read("features/daily")
+        kind = "table" if "rel_volume" in variables else "view"
+        con.execute("drop table internal.daily")
         con.execute(
-            f"create or replace table internal.daily as select {', '.join(columns)} from ({sql.read('features/daily')})"
+            f"create {kind} internal.daily as "
+            f"select * exclude (ret, given_ret, series), given_ret as ret from ({query})"
         )
         schema.create_helper_views(con)
         if "market" in variables:
