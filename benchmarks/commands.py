@@ -32,7 +32,9 @@ LAST_DAY = "2024-03-08"
 def timed(command: list[str], **env: str) -> tuple[float, float]:
     """Seconds, and the peak GB of the process and its children together."""
     start, peaks, done = time.perf_counter(), [0], threading.Event()
-    process = subprocess.Popen(command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
     def watch() -> None:
         while not done.wait(0.2):
@@ -89,12 +91,23 @@ def nights(folder: Path, copies: int, unit: float) -> Book:
     book = save_stocks(Book(folder / f"stocks{copies}"), copies, "2024-03-05")
     seconds, peak = timed(book.command("run"))
     row(f"the first run, {500 * copies:,} tickers", seconds, unit, note=f"{peak:.1f} GB")
-    results = [timed(save_stocks(book, copies, f"2024-03-0{day}").command("run")) for day in (6, 7, 8)]
+    results = [
+        timed(save_stocks(book, copies, f"2024-03-0{day}").command("run")) for day in (6, 7, 8)
+    ]
     seconds, peak = sorted(results)[1]
     size = (book.root / "reports" / "latest.html").stat().st_size / 1e6
-    row(f"a night, {500 * copies:,} tickers", seconds, unit, note=f"{peak:.1f} GB; report {size:.1f} MB")
-    stages = book.query("select columns('(.*)_seconds') as '\\1' from runs where run_id = 3").iloc[0]
-    print(f"| its stages, in seconds | | | {', '.join(f'{name} {x:.2f}' for name, x in stages.items())} |")
+    row(
+        f"a night, {500 * copies:,} tickers",
+        seconds,
+        unit,
+        note=f"{peak:.1f} GB; report {size:.1f} MB",
+    )
+    stages = book.query("select columns('(.*)_seconds') as '\\1' from runs where run_id = 3").iloc[
+        0
+    ]
+    print(
+        f"| its stages, in seconds | | | {', '.join(f'{name} {x:.2f}' for name, x in stages.items())} |"
+    )
     return book
 
 
@@ -102,8 +115,16 @@ def quick(book: Book) -> None:
     bare, heavy = typical(python("import duckdb"), 15), typical(python("import statsmodels.api"), 5)
     for arguments in (["--help"], ["status"], ["sql", "from runs"]):
         row(f"`{arguments[0]}`", typical(book.command(*arguments), 15), bare, "× `import duckdb`")
-    for name, formula in (("returns", "ret[AAPL] ~ ret[MSFT]"), ("price levels", "close[AAPL] ~ close[MSFT]")):
-        row(f"`regress` on {name}", typical(book.command("regress", formula), 5), heavy, "× `import statsmodels.api`")
+    for name, formula in (
+        ("returns", "ret[AAPL] ~ ret[MSFT]"),
+        ("price levels", "close[AAPL] ~ close[MSFT]"),
+    ):
+        row(
+            f"`regress` on {name}",
+            typical(book.command("regress", formula), 5),
+            heavy,
+            "× `import statsmodels.api`",
+        )
     slowest = 0.0
     for query in re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "database.md").read_text(), re.S):
         start = time.perf_counter()
@@ -124,12 +145,21 @@ def importing(folder: Path) -> None:
                 shutil.rmtree(folder / "import", ignore_errors=True)
                 book = Book(folder / "import")
                 bare = f"import duckdb; duckdb.connect('{book.published}').execute(\"create table t as from read_csv('{file}')\")"
-                times.append(timed(python(bare) if command == "bare" else book.command(command, str(file)))[0])
+                times.append(
+                    timed(python(bare) if command == "bare" else book.command(command, str(file)))[
+                        0
+                    ]
+                )
             return min(times)
 
         return best(csv) - best(folder / "tiny.csv")
 
-    row("`import` of 1.25 million bars, start-up aside", beyond_start_up("import"), beyond_start_up("bare"), "× `read_csv`")
+    row(
+        "`import` of 1.25 million bars, start-up aside",
+        beyond_start_up("import"),
+        beyond_start_up("bare"),
+        "× `read_csv`",
+    )
 
 
 def others(folder: Path, unit: float) -> None:
@@ -138,20 +168,32 @@ def others(folder: Path, unit: float) -> None:
     warm = timed(Book(folder / "warm").command("demo"))[0]
     row("`demo`", warm, unit)
     row("the first-ever compile adds", cold - warm, unit)
-    long = Book(folder / "long").from_frame(market("ABCDE", pd.bdate_range(end=LAST_DAY, periods=13_000)), "")
+    long = Book(folder / "long").from_frame(
+        market("ABCDE", pd.bdate_range(end=LAST_DAY, periods=13_000)), ""
+    )
     row("the first run, 5 tickers of 50 years", timed(long.command("run"))[0], unit)
 
     with FakeYahoo(folder) as yahoo:
-        yahoo.bars = dict(list(duckdb.sql(f"from '{STOCKS}' order by ticker, date").df().groupby("ticker")))
+        yahoo.bars = dict(
+            list(duckdb.sql(f"from '{STOCKS}' order by ticker, date").df().groupby("ticker"))
+        )
         book = Book(folder / "yahoo").settings(f"tickers = {list(yahoo.bars)}\nstart = 2014-01-01")
         for name in ("ten years", "a night"):
-            row(f"`fetch` from a loopback server, 500 tickers, {name}", timed(book.command("fetch"), **yahoo.env)[0], unit)
+            row(
+                f"`fetch` from a loopback server, 500 tickers, {name}",
+                timed(book.command("fetch"), **yahoo.env)[0],
+                unit,
+            )
 
     from distributed import LocalCluster
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         book = save_stocks(Book(folder / "dask"), 1, LAST_DAY)
-        book.settings(f'source = "files"\nfiles = ["prices.parquet"]\ndask = "{cluster.scheduler_address}"')
+        book.settings(
+            f'source = "files"\nfiles = ["prices.parquet"]\ndask = "{cluster.scheduler_address}"'
+        )
         row("the first run, 500 tickers, on two Dask workers", timed(book.command("run"))[0], unit)
 
 

@@ -65,24 +65,38 @@ def main() -> None:
     ar, ols = {"kind": "ar", "order": 50}, {"kind": "ols", "formula": "ret ~ lags(ret, 4)"}
     cases = [
         ("ridge AR(50)", 1000, ar | {"penalty": RIDGE}, partial(scikit_learn, Ridge(2000 * RIDGE))),
-        ("lasso AR(50)", 1000, ar | {"penalty": LASSO, "method": "lasso"}, partial(scikit_learn, Lasso(LASSO))),
+        (
+            "lasso AR(50)",
+            1000,
+            ar | {"penalty": LASSO, "method": "lasso"},
+            partial(scikit_learn, Lasso(LASSO)),
+        ),
         ("OLS, 5 terms", 1000, ols, rolling_ols),
         ("OLS, 5 terms", 250, ols, rolling_ols),
         ("OLS, the default formula", 1000, {"kind": "ols"}, rolling_ols),
     ]
-    print(f"| work, {count} tickers | origins | lagbook, µs an origin | peer | ratio |\n|---|---|---|---|---|")
+    print(
+        f"| work, {count} tickers | origins | lagbook, µs an origin | peer | ratio |\n|---|---|---|---|---|"
+    )
     for name, window, model, peer in cases:
         origins = 1250 - window
         backtest = partial(lagbook.backtest, prices, origins, window=window, horizons=[1], **model)
-        ours, theirs = cpu(backtest) / count, cpu(partial(peer, returns, origins, window)) / PEER_SERIES
+        ours, theirs = (
+            cpu(backtest) / count,
+            cpu(partial(peer, returns, origins, window)) / PEER_SERIES,
+        )
         if "lasso" in name:
             slopes = (backtest().coefficients.query("position > 0").estimate != 0).sum() / count
             name += f", {slopes:.0f} slopes left"
-        print(f"| {name} | {origins} | {1e6 * ours / origins:.1f} | {1e6 * theirs / origins:.1f} | {theirs / ours:.1f}× |")
+        print(
+            f"| {name} | {origins} | {1e6 * ours / origins:.1f} | {1e6 * theirs / origins:.1f} | {theirs / ours:.1f}× |"
+        )
 
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 21))).add_prefix("x")
     formula = "x20 ~ " + " + ".join(frame.columns[:20])
-    print(f"\nAll subsets of 20 terms: {cpu(lambda: lagbook.regress(formula, frame, subsets=True)):.2f} s")
+    print(
+        f"\nAll subsets of 20 terms: {cpu(lambda: lagbook.regress(formula, frame, subsets=True)):.2f} s"
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def nightly(
     with tracked(workspace, "run", whole=not (tickers or models or as_of)) as run:
         request = Request.of(run.config, tickers, models, last=as_of)
         steps.fetch(run, request.tickers)
-        steps.check(run)
+        steps.check(run, request.tickers)
         forecast(run, request)
         steps.score(run)
         steps.publish(run, request.tickers)

@@ -17,7 +17,7 @@ def fetch(workspace: str, tickers: list[str] | None = None) -> Outcome:
     with tracked(workspace, "fetch") as run:
         request = Request.of(run.config, tickers, None)
         steps.fetch(run, request.tickers)
-        steps.check(run)
+        steps.check(run, request.tickers)
         steps.publish(run, request.tickers)
     return final_state(run.outcome)
 
@@ -42,7 +42,7 @@ def backtest(
     with tracked(workspace, "backtest") as run:
         request = Request.of(run.config, tickers, models, first=start, last=end)
         steps.read_files(run)
-        steps.check(run)
+        steps.check(run, request.tickers)
         forecast(run, request)
         steps.score(run)
         steps.publish(run, request.tickers)

@@ -1,5 +1,7 @@
 """The SQL files. Each begins with a comment that says what one row is."""
 
+import tomllib
+from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
@@ -7,6 +9,14 @@ FOLDER = Path(__file__).parent
 
 def read(name: str) -> str:
     return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+@cache
+def meanings(relation: str) -> dict[str, str]:
+    """What each column's name means in a relation."""
+    glossary = tomllib.loads((FOLDER / "views" / "columns.toml").read_text(encoding="utf-8"))
+    particular = glossary.pop("in").get(relation, {})
+    return glossary | particular
 
 
 def migrations() -> list[str]:

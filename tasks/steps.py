@@ -28,8 +28,8 @@ def read_files(run: Run) -> None:
 
 
 @step
-def check(run: Run) -> None:
-    checking.check(run)
+def check(run: Run, tickers: Sequence[str]) -> None:
+    checking.check(run, tickers)
 
 
 @step

@@ -85,13 +85,13 @@ def test_reference_case_7(reference):
     result = reference.regress(f"sma(adj_close[CNY], 16) ~ {' + '.join(terms)}", "--subsets")
     assert (result["fit"]["n"], f"{result['fit']['rss']:.4f}") == (1243, "115.3284")
     assert {"+".join(map(terms.get, s["terms"])): f"{s['r2']:.6f}" for s in result["subsets"]} == {
-        **{
-            "SPY+GLD+TLT": "0.829989",
-            "SPY+GLD": "0.752839",
-            "SPY+TLT": "0.711391",
-            "SPY": "0.704582",
-        },
-        **{"GLD+TLT": "0.452169", "TLT": "0.376377", "GLD": "0.077678"},
+        "SPY+GLD+TLT": "0.829989",
+        "SPY+GLD": "0.752839",
+        "SPY+TLT": "0.711391",
+        "SPY": "0.704582",
+        "GLD+TLT": "0.452169",
+        "TLT": "0.376377",
+        "GLD": "0.077678",
     }
 
 
@@ -332,11 +332,15 @@ def test_hold_out_measures():
     mse, naive_mse = ((actual - forecast) ** 2).mean(), ((actual - naive) ** 2).mean()
     assert result.test == pytest.approx(
         {
-            **{"n": held_out.sum(), "mse": mse, "naive_mse": naive_mse, "rmse": mse**0.5},
+            "n": held_out.sum(),
+            "mse": mse,
+            "naive_mse": naive_mse,
+            "rmse": mse**0.5,
             "mae": (actual - forecast).abs().mean(),
             "abs_log_error": np.log(forecast / actual).abs().mean(),
             "hit_rate": (np.sign(forecast - naive) == np.sign(actual - naive)).mean(),
-            **{"rmse_vs_naive": (mse / naive_mse) ** 0.5, "oos_r2": 1 - mse / naive_mse},
+            "rmse_vs_naive": (mse / naive_mse) ** 0.5,
+            "oos_r2": 1 - mse / naive_mse,
         }
     )
 

@@ -109,8 +109,11 @@ def test_rule_4_dates_join_and_calendars_date(book):
         "select ticker, target::varchar from outlook where model = 'naive' and horizon = 1"
     )
     assert dict(targets.to_numpy()) == {
-        **{"US": "2024-07-05", "GAPPY": "2024-07-05", "VOD.L": "2024-05-07"},
-        **{"COIN": "2024-06-29", "WEEKDAYS": "2024-07-04"},
+        "US": "2024-07-05",
+        "GAPPY": "2024-07-05",
+        "VOD.L": "2024-05-07",
+        "COIN": "2024-06-29",
+        "WEEKDAYS": "2024-07-04",
     }
     assert book.value("select count(*) from features where ticker = 'US'") == 201
     pairs = (

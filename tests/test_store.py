@@ -14,7 +14,8 @@ import lagbook
 from lagbook import sql
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
-from tests.book import LEDGER, market
+from benchmarks import ageing
+from tests.book import LEDGER, QUICK, market
 from tests.shared import missing
 
 BARS = market("AB", 120)
@@ -231,3 +232,7 @@ def test_a_full_disk_leaves_the_published_file_whole(book):
     book.run()
     assert book.value("select count(distinct origin) from forecasts") == 21
     assert not book.query(LEDGER).duplicated().any()
+
+
+def test_file_size_follows_the_data_not_the_nights(tmp_path, prefect_server):
+    assert ageing.age(tmp_path, tickers=5, nights=15, settings=QUICK)[0] <= 2

@@ -105,7 +105,9 @@ def test_a_year_of_nightly_looks_rarely_finds_a_better_among_random_walks(shrink
         :, -origins:-5
     ]
     actual = actual.reshape(2, -1, workspaces, tickers).transpose(2, 0, 1, 3)
-    fooled = ["better" in nightly_verdicts(*pair, horizons) for pair in zip(forecast, actual, strict=True)]
+    fooled = [
+        "better" in nightly_verdicts(*pair, horizons) for pair in zip(forecast, actual, strict=True)
+    ]
     assert np.mean(fooled) <= 0.05
 
 

@@ -50,7 +50,7 @@ def run_runner(workspace: Workspace) -> None:
     """Register the flows and run them as they come due, one at a time, until told to stop."""
     schedule, name = load(workspace.settings).settings.schedule, deployment_name(workspace)
     runner = Runner(f"lagbook-{name}", query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=1)
-    ids = []
+    ids: list[Any] = []
     for served in (nightly, backtest, report):
         deployment: Any = served.to_deployment(
             name,

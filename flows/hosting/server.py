@@ -60,7 +60,7 @@ class OwnServer:
 
     @classmethod
     def temporary(cls) -> "OwnServer":
-        """For one run. Like Prefect's own temporary server, it keeps its history in PREFECT_HOME."""
+        """For one run. Like Prefect's own, it keeps its history in PREFECT_HOME."""
         env = {
             "PREFECT__SERVER_EPHEMERAL": "1",
             "PREFECT_SERVER_UI_ENABLED": "false",
@@ -165,7 +165,7 @@ def using(access: Access | None) -> Iterator[None]:
             raise LagbookError(
                 f"The Prefect server at {configured_url()} cannot be used: "
                 f"{str(error).splitlines()[0] if str(error) else type(error).__name__}\n"
-                "Start it or mend its password, or unset PREFECT_API_URL to let lagbook run its own."
+                "Start it or mend its password, or unset PREFECT_API_URL to use lagbook's own."
             ) from None
         yield
 

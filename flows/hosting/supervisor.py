@@ -73,7 +73,7 @@ def _start(workspace: Workspace, port: int | None, stack: ExitStack) -> list[Chi
             before.password if before else new_password(),
             port or _free_port(before),
             {
-                "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home / 'prefect.db'}",
+                "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home}/prefect.db",
                 "PREFECT_SERVER_MEMO_STORE_PATH": str(home / "memo.toml"),
                 "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
                 "PREFECT_SERVER_UI_API_URL": "/api",

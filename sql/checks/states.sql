@@ -1,6 +1,6 @@
 -- Sets each ticker's state. A bar is due by the clock, or for files, by the newest bar in the data.
 with moment as (
-    select coalesce($now::double - 900, max(closes_at)) as seconds
+    select coalesce($now::double, max(closes_at)) as seconds
     from internal.tickers
     join internal.calendar_days using (calendar)
     where date = last_date

@@ -26,7 +26,7 @@ def numbers(column: pd.Series) -> Floats:
 
 
 def local_dates(column: Any) -> pd.DatetimeIndex:
-    """Dates as they read in their own time zone. Text must be ISO: day and month are never guessed."""
+    """Dates in their own time zone. Text must be ISO: day and month are never guessed."""
     try:
         if pd.api.types.is_numeric_dtype(column):
             raise ValueError
@@ -135,6 +135,8 @@ def _number_tickers(column: pd.Series) -> tuple[Ints, list[str]]:
     codes, names = pd.factorize(values[starts], sort=True)
     if (codes < 0).any():
         raise InputError(
-            "Some rows have no ticker. If one is named NA, read the file with keep_default_na=False."
+            "Some rows have no ticker. If it is NA, read the file with keep_default_na=False."
         )
-    return np.repeat(codes.astype(np.int64), np.diff(starts, append=len(values))), [str(name) for name in names]
+    return np.repeat(codes.astype(np.int64), np.diff(starts, append=len(values))), [
+        str(name) for name in names
+    ]

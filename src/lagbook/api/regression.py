@@ -10,7 +10,7 @@ import pandas as pd
 from lagbook.api.evaluation import Evaluated, Extras, from_features, from_frame
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Term, Variable, parse
-from lagbook.formula.tree import ALIASES, Call, Node, Number, rewrite, walk
+from lagbook.formula.tree import ALIASES, Call, Node, Number, walk
 from lagbook.models.base import Bools, Floats
 from lagbook.models.question import Options, Sample, answer
 from lagbook.models.registry import validated
@@ -133,23 +133,8 @@ class Regression:
         options = Options(ticker=self._rows.ticker, benchmark=self.options.benchmark)
 
         def evaluate(t_offset: int) -> Evaluated:
-            def freeze(node: Node) -> Node:
-                if node in bounds:
-                    low, high = bounds[node]
-                    return Call(
-                        "/",
-                        (
-                            Call("-", (node.arguments[0], Number(float(low)))),
-                            Number(float(high - low)),
-                        ),
-                    )  # type: ignore[union-attr]
-                return Call("+", (node, Number(t_offset))) if node == Variable("t") else node
-
-            bounds: dict[Node, tuple[float, float]] = {}
-            for node, ends in reversed(self._bounds.items()):  # inner ones first
-                bounds[replace(node, arguments=(rewrite(node.arguments[0], freeze),))] = ends
             terms = tuple(
-                Term(term.name, rewrite(term.node, freeze)) for term in self.formula.terms
+                Term(term.name, self._frozen(term.node, t_offset)) for term in self.formula.terms
             )
             without_target = replace(self.formula, target=Term("1", Number(1)), terms=terms)
             return from_frame(frame, without_target, [(Number(1), 0)], options)
@@ -166,6 +151,15 @@ class Regression:
         return _series(
             rows, self.answers[0].predict(rows.terms), "predicted", np.ones(len(rows.index), bool)
         )
+
+    def _frozen(self, node: Node, t_offset: int) -> Node:
+        if not isinstance(node, Call):
+            return Call("+", (node, Number(t_offset))) if node == Variable("t") else node
+        inner = tuple(self._frozen(argument, t_offset) for argument in node.arguments)
+        if node not in self._bounds:
+            return replace(node, arguments=inner)
+        low, high = map(float, self._bounds[node])
+        return Call("/", (Call("-", (inner[0], Number(low))), Number(high - low)))
 
     def to_dict(self) -> dict[str, Any]:
         """What `lagbook regress --json` prints."""

@@ -55,7 +55,8 @@ def files_source(patterns: Sequence[str], tickers: Sequence[str] = ()) -> str:
         else '# tickers = ["AAPL"]        # omitted: every ticker stored'
     )
     return (
-        f'source = "files"\nfiles = {_toml(patterns)}  # read whenever they change, as in ["prices/*.csv"]\n'
+        f'source = "files"\nfiles = {_toml(patterns)}'
+        '  # read whenever they change, as in ["prices/*.csv"]\n'
         f'{listed}\n# benchmark = "SPY"         {_MARKET}\n'
         '# date_format = "%d/%m/%Y"  # only for files whose dates are ambiguous\n'
         '# calendar = "XNYS"         # for symbols whose suffix names no exchange'

@@ -37,6 +37,6 @@ def describe(workspace: Workspace) -> list[str]:
         attention = [*failure, *map(str, concerns(con))]
     if workspace.snapshot.exists():
         attention.append(
-            "lagbook.duckdb is behind. Close what has it open for writing, then run `lagbook publish`."
+            "lagbook.duckdb is behind. Close what holds it, then run `lagbook publish`."
         )
     return [*lines, "", *(attention or ["Nothing needs attention."])]

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that quick ones stay quick."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -13,6 +15,8 @@ __all__ = ["app", "asking", "main", "running", "setting_up"]
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is spread over cores by ticker
+    gc.set_threshold(200_000)  # imports make millions of objects and no garbage
+    atexit.register(gc.freeze)
     log = logging.getLogger("lagbook")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -82,7 +82,7 @@ class Compiler:
         return self.keep(_TEMPLATES[node.function].format(*inputs), *inputs)
 
     def query(self, keys: str, source: str, wanted: list[str]) -> str:
-        """`series`, `position` and the wanted columns, in no order, with NaN for what is missing."""
+        """`series`, `position` and the wanted columns, in no order. Missing is NaN."""
         sql = ""
         for layer in self._layers:
             added = ", ".join(f"{expression} as {name}" for expression, name in layer.items())

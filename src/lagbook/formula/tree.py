@@ -1,7 +1,7 @@
 """A parsed formula, and what can be told from its shape."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 from lagbook.errors import InputError, nearest
 
@@ -65,15 +65,6 @@ def walk(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
     if isinstance(node, Call):
         for argument in node.arguments:
             yield from walk(argument, lag + (node.rows if node.function == "lag" else 0))
-
-
-def rewrite(node: Node, change: Callable[[Node], Node]) -> Node:
-    """The tree with `change` applied to every node, leaves first."""
-    if isinstance(node, Call):
-        node = replace(
-            node, arguments=tuple(rewrite(argument, change) for argument in node.arguments)
-        )
-    return change(node)
 
 
 def error_at(text: str, at: int, message: str) -> InputError:

@@ -17,7 +17,8 @@ Scale = Literal["return", "price"]
 class Windows:
     """Rows of data, and which of them each fit uses.
 
-    A row is `values[start : start + 1 + regressors]`, target first. Fit i uses `starts[lo[i]:hi[i]]`.
+    A row is `values[start : start + 1 + regressors]`, target first.
+    Fit i uses the rows at `starts[lo[i]:hi[i]]`.
     """
 
     values: Floats

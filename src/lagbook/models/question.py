@@ -198,7 +198,7 @@ def _hold_out(formula: Formula, sample: Sample, rows: Bools, beta: Floats) -> di
     naive = np.zeros(len(actual)) if formula.is_change else sample.previous[rows]
     mse, naive_mse = np.mean((actual - forecast) ** 2), np.mean((actual - naive) ** 2)
     with np.errstate(all="ignore"):
-        log_error = np.full(1, np.nan)
+        log_error = np.full(1, np.nan) if formula.is_change else np.log(forecast / actual)
         if sample.price is not None:
             log_error = as_return(formula, forecast, sample.price[rows]) - as_return(
                 formula, actual, sample.price[rows]

@@ -38,7 +38,10 @@ def all_subsets(
         products = np.concatenate([without, without - removed - removed.swapaxes(-1, -2)], axis=1)
         rank = np.concatenate([rank, rank + adds])
 
-    rss, parameters = np.maximum(products[0, :, 0, 0], 1e-16 * whole[-1]), rank + float(intercept)
+    rss, parameters = (
+        np.maximum(products[0, :, 0, 0], 1e-16 * whole[-1]),
+        rank.astype(float) + intercept,
+    )
     bic = -2 * gaussian_loglik(rss, n) + parameters * np.log(n)
     order = np.argsort(bic[1:], kind="stable") + 1  # a subset's number has a bit for each term
     size = np.bitwise_count(order)

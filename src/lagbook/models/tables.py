@@ -54,8 +54,8 @@ def run_model(
 
     rows, status = origins.rows[origins.detailed], fits.status[origins.detailed]
     words = np.array([_OUTCOMES[code] for code in Status], dtype=object)[status]
-    for slot in np.flatnonzero(status == Status.TOO_SHORT):
-        words[slot, 1] = _absent_column(model, panel, rows[slot]) or words[slot, 1]
+    for short in np.flatnonzero(status == Status.TOO_SHORT):
+        words[short, 1] = _absent_column(model, panel, rows[short]) or words[short, 1]
     ok = status == Status.OK
     intercept = model.regression is None or model.regression.intercept
     table: Table = {"row": rows, "status": words[:, 0], "reason": words[:, 1], "n": fits.n}

@@ -28,7 +28,9 @@ def loss_moments(loss: Floats, offsets: Ints, horizon: Ints) -> Floats:
     before = centred.cumsum() - centred
     earlier = before - before[np.maximum(at + 1 - horizon[owner], offsets[owner])]
     # Overlap only adds variance, so a negative sample covariance is noise.
-    return np.array([days, mean(loss), mean(centred**2) + 2 * np.maximum(mean(centred * earlier), 0)])
+    return np.array(
+        [days, mean(loss), mean(centred**2) + 2 * np.maximum(mean(centred * earlier), 0)]
+    )
 
 
 def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
@@ -61,7 +63,14 @@ def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
         q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), "cannot tell"
     )
     high[np.isinf(high)] = low[np.isinf(low)] = np.nan
-    return {"days": days, "ratio_low": low, "ratio_high": high, "p": p, "q": q, "verdict": verdict.astype(object)}
+    return {
+        "days": days,
+        "ratio_low": low,
+        "ratio_high": high,
+        "p": p,
+        "q": q,
+        "verdict": verdict.astype(object),
+    }
 
 
 def anytime_p(p: Floats, days: Floats) -> Floats:

@@ -26,7 +26,8 @@ def write(run: Run) -> Path:
     """Write the trading day's report and latest.html, and prune old ones if that is asked for."""
     day = value(
         run.con,
-        "select coalesce((select max(origin) from internal.fits), max(last_date)) from main.tickers",
+        "select coalesce((select max(origin) from internal.fits), max(last_date)) "
+        "from main.tickers",
     )
     if day is None:
         raise LagbookError("There is nothing to report yet. Run `lagbook run`.")
@@ -56,7 +57,8 @@ def _page(run: Run, day: date) -> str:
     near, far = settings.horizons[0], 5 if 5 in settings.horizons[1:] else settings.horizons[-1]
     pooled = _rows(
         con,
-        "from main.scoreboard where ticker is null order by mode desc, horizon, model <> 'naive', rmse_vs_naive",
+        "from main.scoreboard where ticker is null "
+        "order by mode desc, horizon, model <> 'naive', rmse_vs_naive",
     )
     modes = list(dict.fromkeys(row["mode"] for row in pooled))
     judged = next(
@@ -79,6 +81,10 @@ def _page(run: Run, day: date) -> str:
         table(con, "problems", "What the checks found"),
     ]
     charts, blocks = chart_data(con, near)
+    equations = {
+        spec.name: {"target": spec.model.target, "arma": spec.model.kind == "arima"}
+        for spec in run.config.specs
+    }
     now = clock.now()
     return render(
         "morning",
@@ -115,11 +121,12 @@ def _page(run: Run, day: date) -> str:
         },
         tables={t.id: t for t in tables},
         payloads={t.id: packed(t.rows_json.encode()) for t in tables},
-        charts=charts | {"targets": {spec.name: spec.model.target for spec in run.config.specs}},
+        charts=charts | {"equations": equations},
         blocks=blocks,
         runs=_rows(
             con,
-            "from main.runs where command = 'run' and finished_at is not null order by run_id desc limit 1",
+            "from main.runs where command = 'run' and finished_at is not null "
+            "order by run_id desc limit 1",
         ),
         version=version("lagbook"),
         settings=json.loads(settings.model_dump_json(exclude_none=True)),
@@ -139,7 +146,8 @@ def _verdict(con: Connection, pooled: list[dict[str, Any]]) -> str:
         return list(dict.fromkeys(row["model"] for row in tested if row["verdict"] == verdict))
 
     if better := named("better"):
-        return f"{_listed(better)} beat{'s' * (len(better) == 1)} the random walk over {evidence}, which is rare enough to check the data first."
+        winners = f"{_listed(better)} beat{'s' * (len(better) == 1)} the random walk"
+        return f"{winners} over {evidence}, which is rare enough to check the data first."
     single = value(
         con,
         "select count(distinct ticker) from main.scoreboard where verdict = 'better' and mode = ?",

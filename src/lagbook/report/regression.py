@@ -93,7 +93,7 @@ def page(
             )
         )
     elif len(names) == 2:
-        title = f"The fitted plane: {formula.target.name} (up), {names[0]} (across), {names[1]} (into the page)"
+        title = f"The fitted plane over {names[0]} (across) and {names[1]} (into the page)"
         charts.append(_chart(title, _plane(y, x, fit), axes=False))
     if subsets := result.get("subsets"):
         size, r2 = (np.array([subset[key] for subset in subsets], float) for key in ("size", "r2"))

@@ -31,7 +31,8 @@ def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]
     tickers, last = [row[0] for row in ends], np.array([row[1] for row in ends], np.int64)
     models = column(
         con,
-        "select distinct model from main.scoreboard where model <> 'naive' and horizon = ? order by 1",
+        "select distinct model from main.scoreboard "
+        "where model <> 'naive' and horizon = ? order by 1",
         horizon,
     )
     days = 365 if len(tickers) <= 1000 else 150
@@ -50,7 +51,8 @@ def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]
         for offset, numbers in enumerate(found.values()):
             values[series, channel + offset, slot] = np.ma.filled(numbers, np.nan)
 
-    current = f"semi join (from main.models where is_current) using (model, spec) where horizon = {horizon}"
+    current = "semi join (from main.models where is_current) using (model, spec)"
+    current += f" where horizon = {horizon}"
     fill("internal.daily", "date", "0 as channel, adj_close")
     fill(
         f"(from main.scores {current} and model = 'naive')",
@@ -59,7 +61,8 @@ def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]
     )
     fill(
         f"(from internal.forecasts {current}) join "
-        "(select unnest($models::varchar[]) as model, unnest(range(len($models))) as number) using (model)",
+        "(select unnest($models::varchar[]) as model, unnest(range(len($models))) "
+        "as number) using (model)",
         "target",
         "4 + number as channel, ret",
         models=models,
@@ -87,10 +90,11 @@ def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]
 
 
 def _fans(con: Connection, tickers: list[str]) -> list[list[list[float]]]:
-    """For each ticker, the origin and its close, then each target day and its band ends over that."""
+    """Per ticker: the origin and its close, then each target day and its ends over that close."""
     fans: dict[str, list[list[float]]] = {}
     for ticker, origin, close, target, *ends in con.execute(
-        "select ticker, origin - date '1970-01-01', origin_close, target - date '1970-01-01', lo95, lo80, hi80, hi95 "
+        "select ticker, origin - date '1970-01-01', origin_close, target - date '1970-01-01', "
+        "lo95, lo80, hi80, hi95 "
         "from main.outlook where model = 'naive' and lo95 is not null order by horizon"
     ).fetchall():
         fans.setdefault(ticker, [[origin, close]]).append(

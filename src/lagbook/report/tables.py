@@ -1,9 +1,7 @@
 """The morning report's tables. Each figure is turned into text once, in SQL."""
 
 import json
-import tomllib
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from lagbook import sql
@@ -18,7 +16,7 @@ _FORMATS = {
     "ratio": "printf('%.4f', {0})",
     "two": "printf('%.2f', {0})",
     "share": "printf('%.1f%%', 100 * {0})",
-    "percent": "printf('%.2f%%', 100 * {0})",
+    "percent": "printf('%.2f%%', round(100 * {0}, 2) + 0)",
     "p": "if({0} < 0.001, '<0.001', printf('%.3f', {0}))",
     "digits": "if(abs({0}) between 1e-6 and 1e-4, printf('%.7f', {0}), printf('%#.4g', {0}))",
     "value": "printf('%.7g', {0})",
@@ -61,7 +59,7 @@ _COLUMNS = {
     "n": Column("n", "count"),
     "regime": Column("Market"),
     "origin": Column("From"),
-    "origin_close": Column("Close", "price"),
+    "origin_close": Column("Adj. close", "price"),
     "stress": Column("Stress", "two"),
     "status": Column("Status"),
     "r2": Column("in sample", "percent", group="R²"),
@@ -111,17 +109,12 @@ class Table:
     query: str
 
 
-@cache
-def _glossary() -> dict[str, dict[str, str]]:
-    return tomllib.loads((sql.FOLDER / "views" / "columns.toml").read_text(encoding="utf-8"))
-
-
 def table(con: Connection, name: str, title: str, id: str = "", **values: str | int) -> Table:
     """Run queries/NAME.sql. The values go into its text, so that the page can show it whole."""
     query = (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
     for key, value in values.items():
         query = query.replace(f"${key}", literal(value) if isinstance(value, str) else str(value))
-    meanings = _glossary() | _glossary()["in"].get(_RELATIONS.get(name, name), {})  # type: ignore[operator]
+    meanings = sql.meanings(_RELATIONS.get(name, name))
     columns = {}
     for field in con.sql(query).columns:
         column, (reach, _, end) = _COLUMNS[field], field.partition("_")

@@ -7,7 +7,7 @@ such as "weekdays 24:00 Europe/London". The days are `weekdays`, `daily` or an e
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +20,8 @@ CRYPTO = "daily 24:00 UTC"
 FX = "weekdays 24:00 Europe/London"
 FUTURES = "XNYS 24:00 America/New_York"
 EARLIEST_YEAR = 1850
+SETTLING = timedelta(minutes=15)
+"""A fetched bar is finished this long after the close, since quotes are delayed."""
 
 # Each exchange's suffixes, then its codes in Yahoo's replies.
 _EXCHANGES = {
@@ -74,9 +76,18 @@ _EXCHANGES = {
 _BY_SUFFIX = {s: name for name, (suffixes, _) in _EXCHANGES.items() for s in suffixes.split()}
 _BY_CODE = {code: name for name, (_, codes) in _EXCHANGES.items() for code in codes.split()}
 _INDICES = {
-    **{"^FTSE": "XLON", "^GDAXI": "XETR", "^FCHI": "XPAR", "^SSMI": "XSWX", "^GSPTSE": "XTSE"},
-    **{"^N225": "XTKS", "^HSI": "XHKG", "^KS11": "XKRX", "^AXJO": "XASX", "^BVSP": "BVMF"},
-    **{"^NSEI": "XBOM", "^BSESN": "XBOM"},
+    "^FTSE": "XLON",
+    "^GDAXI": "XETR",
+    "^FCHI": "XPAR",
+    "^SSMI": "XSWX",
+    "^GSPTSE": "XTSE",
+    "^N225": "XTKS",
+    "^HSI": "XHKG",
+    "^KS11": "XKRX",
+    "^AXJO": "XASX",
+    "^BVSP": "BVMF",
+    "^NSEI": "XBOM",
+    "^BSESN": "XBOM",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,6 @@ PAUSES = (1.0, 4.0)
 """Seconds before the second and third attempts."""
 GIVE_UP_AFTER = {"limited": 2, "unreachable": 8}
 """So many tickers in a row that fail this way end the night's requests."""
-SETTLING = timedelta(minutes=15)
-"""A bar is finished this long after the close, since Yahoo's quotes are delayed."""
 
 _COLUMNS = {
     "Open": "open",
@@ -150,7 +148,7 @@ def _request(ticker: str, start: date) -> Download | None:
         following = priced[np.searchsorted(priced, row) :][:1]
         actions[following, action] = actions[row, action]
 
-    finished = calendars.closed_by(name, days, asked_at - SETTLING)
+    finished = calendars.closed_by(name, days, asked_at - calendars.SETTLING)
     if period_end is not None and period_end > asked_at:
         finished &= days < calendars.as_days(period_end.date())
     keep = priced[finished[priced]]

@@ -1,6 +1,7 @@
 """From stored prices to checked features, and each ticker's state."""
 
 import hashlib
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -13,7 +14,8 @@ from lagbook.store.engine import Connection, column, transaction
 from lagbook.store.runs import Run
 
 
-def check(run: Run) -> None:
+def check(run: Run, asked: Sequence[str] = ()) -> None:
+    """`asked` are tickers wanted on this run, whatever the settings name."""
     con, settings = run.con, run.config.settings
     with run.stage("check"), transaction(con):
         if spans := prices.coverage(con):
@@ -24,13 +26,15 @@ def check(run: Run) -> None:
             _assign_calendars(con, settings.calendar, years)
             features.rebuild(con)
             features.rebuild_market(con, settings.benchmark)
+        needed = list({*run.config.needed(list(spans)), *asked})
         con.execute(
-            sql.read("checks/states"),
-            {
-                "needed": run.config.needed(list(spans)),
-                "now": run.started_at.timestamp() if settings.source == "yahoo" else None,
-            },
+            "delete from internal.tickers "
+            "where first_date is null and not list_contains(?, ticker)",
+            [needed],
         )
+        by_clock = settings.source == "yahoo"
+        now = (run.started_at - calendars.SETTLING).timestamp() if by_clock else None
+        con.execute(sql.read("checks/states"), {"needed": needed, "now": now})
 
 
 def _start_over_if_rules_changed(con: Connection, default: str, years: tuple[int, int]) -> None:

@@ -54,9 +54,11 @@ class Forecaster:
         if not self.tickers:
             causes = "\n".join(map(str, concerns(run.con)))
             raise LagbookError(causes or "No prices are stored. Run `lagbook fetch`.")
-        for ticker in set(request.tickers) - set(run.config.needed(self.tickers)):
-            if ticker not in column(run.con, "select ticker from internal.tickers"):
-                raise InputError(f"No prices for {ticker}. {nearest(ticker, self.tickers)}")
+        failed = column(
+            run.con, "select ticker from internal.tickers where fetch_error is not null"
+        )
+        for ticker in sorted(set(request.tickers) - {*self.tickers, *failed}):
+            raise InputError(f"No prices for {ticker}. {nearest(ticker, self.tickers)}")
         self.rows = fetch_rows(run.con, "internal.daily", self.tickers, _HISTORY)
         self.plain = Panel(
             self.rows.offsets, self.rows.columns["ret"], self.rows.columns["adj_close"]
@@ -74,7 +76,7 @@ class Forecaster:
         return np.array([ticker in named for ticker in self.tickers])
 
     def _candidates(self) -> tuple[Ints, Bools]:
-        """The origins in question. The newest, and each month's first, get their coefficients kept."""
+        """The origins in question, and which keep coefficients: the newest, and month starts."""
         day, offsets, request = self.rows.day, self.rows.offsets, self.request
         usable = np.isfinite(self.plain.price)
         if request.last and not request.first:

@@ -100,10 +100,10 @@ def _store(run: Run, readings: dict[str, Reading]) -> None:
 
 
 def _finished(run: Run, reading: Reading, table: str) -> Reading:
-    """Leave out bars of days that have not closed: a forecast from one could never be taken back."""
+    """Leave out days that have not closed: a forecast from one could never be taken back."""
     if reading.first.year < calendars.EARLIEST_YEAR:
         raise InputError(
-            f"{reading.path.name} has a bar dated {reading.first}, before {calendars.EARLIEST_YEAR}. "
+            f"{reading.path.name} has a bar dated {reading.first}, which is too early to be true. "
             "Mend that date, or give --date-format."
         )
     recent = run.started_at.date() - timedelta(days=1)

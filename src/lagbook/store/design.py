@@ -39,7 +39,8 @@ def fetch_rows(
 ) -> Rows:
     """Some tickers' rows of a table that has a ticker and a date."""
     values = "".join(f", coalesce({field}::double, 'nan') as {field}" for field in fields)
-    query = f"select series, date - date '1970-01-01' as position{values} from {table} join {SERIES} using (ticker)"
+    query = f"select series, date - date '1970-01-01' as position{values} from {table}"
+    query += f" join {SERIES} using (ticker)"
     return ordered(con.execute(query, {"tickers": list(tickers)}).fetchnumpy(), len(tickers))
 
 
@@ -109,7 +110,8 @@ class Design:
         peer = self._peer(ticker)
         return self._join(
             f"{peer}_day",
-            f"(from internal.visible_days where other = (select calendar from internal.tickers where ticker = ${peer}))",
+            "(from internal.visible_days where other = "
+            f"(select calendar from internal.tickers where ticker = ${peer}))",
             "{0}.calendar = own.calendar and {0}.date = own.date",
         )
 
@@ -137,7 +139,8 @@ class Design:
     def _calendar_term(self, name: str, ahead: int) -> str:
         if name == "t":
             before = f"count(*) filter (own.date < {self._first}) over (partition by series)"
-            return f"row_number() over (partition by series order by own.date) - {before} + {ahead - 1}"
+            number = "row_number() over (partition by series order by own.date)"
+            return f"{number} - {before} + {ahead - 1}"
         day = "own"
         if ahead:
             day = self._join(

@@ -16,7 +16,7 @@ HELD = (duckdb.IOException, duckdb.ResourceInUseException)
 
 
 def connect(spill: Path | None = None) -> Connection:
-    """A private in-memory instance. Files are attached to it, so no other connection shares them."""
+    """A private in-memory instance to attach files to, so no other connection shares them."""
     con = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,

@@ -25,7 +25,8 @@ def put_calendar(
                 date '1970-01-01' + day::integer as date,
                 is_open,
                 count(*) filter (is_open) over (order by day),
-                max(date) filter (is_open) over (order by day rows unbounded preceding exclude current row),
+                max(date) filter (is_open) over
+                    (order by day rows unbounded preceding exclude current row),
                 closes_at
             from days
             """,
@@ -48,7 +49,8 @@ def rebuild(con: Connection) -> None:
             where date < dirty_from
             group by all
         )
-        select ticker, calendar, first_date, last_date, dirty_from, coalesce(since, first_date) as since
+        select ticker, calendar, first_date, last_date, dirty_from,
+            coalesce(since, first_date) as since
         from internal.tickers left join context using (ticker)
         where dirty_from is not null
         """
@@ -87,7 +89,8 @@ def _check(con: Connection) -> None:
         f"""
         create or replace temp table moves as {sql.read("checks/moves")};
         create or replace temp table jumps as {sql.read("checks/jumps")};
-        create or replace temp table found as select *, false as accepted from internal.findings limit 0;
+        create or replace temp table found as
+            select *, false as accepted from internal.findings limit 0;
         create or replace temp view unexplained as {sql.read("checks/unexplained")}
         """
     )

@@ -14,7 +14,6 @@ from lagbook.store.design import CALENDAR_TERMS, Rows, ordered
 from lagbook.store.engine import Connection, connect, registered
 
 
-
 @contextmanager
 def price_database(
     bars: Mapping[str, Any],

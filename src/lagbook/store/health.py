@@ -59,12 +59,14 @@ def concerns(con: Connection, only: Sequence[str] = ()) -> list[Concern]:
     rows = con.execute(
         """
         with troubles as (
-            select ticker, state, reason from main.tickers where state in ('held', 'not fetched', 'stale')
+            select ticker, state, reason from main.tickers
+            where state in ('held', 'not fetched', 'stale')
             union
             select
                 ticker,
                 if(status = 'failed', 'failed', 'waiting'),
-                model || if(status = 'failed', ', ' || fits.reason, replace(fits.reason, 'waiting for', ' needs'))
+                model || if(status = 'failed', ', ' || fits.reason,
+                    replace(fits.reason, 'waiting for', ' needs'))
             from main.fits join main.tickers using (ticker)
             where state <> 'unused' and (status = 'failed' or starts_with(fits.reason, 'waiting'))
         )

@@ -40,10 +40,12 @@ def existing(
     def marks(rows: str, slots: int) -> Bools:
         found = con.execute(
             f"""
-            select (series << 32) + (origin - date '1970-01-01') as key, number * {slots} + slot as place
+            select (series << 32) + (origin - date '1970-01-01') as key,
+                number * {slots} + slot as place
             from ({rows} and origin >= date '1970-01-01' + $since::integer)
             join {SERIES} using (ticker)
-            join (select unnest($models) as model, unnest($specs) as spec, unnest(range(len($models))) as number)
+            join (select unnest($models) as model, unnest($specs) as spec,
+                unnest(range(len($models))) as number)
                 using (model, spec)
             """,
             parameters,
@@ -86,7 +88,8 @@ class Writer:
             self._con.execute(
                 f"""
                 create or replace temp table {name} as
-                select ticker, date '1970-01-01' + day::integer as origin, arrays.* exclude (series, day)
+                select ticker, date '1970-01-01' + day::integer as origin,
+                    arrays.* exclude (series, day)
                 from arrays join {SERIES} using (series)
                 """,
                 {"tickers": self._tickers},
@@ -106,7 +109,8 @@ class Writer:
             """
             create or replace temp table origins as
             with trading_days as (from internal.calendar_days where is_open)
-            select banded.*, target.date as target, if(? < following.closes_at, 'live', 'backtest') as mode
+            select banded.*, target.date as target,
+                if(? < following.closes_at, 'live', 'backtest') as mode
             from banded
             join internal.tickers using (ticker)
             join internal.calendar_days own on own.calendar = tickers.calendar and own.date = origin
@@ -133,7 +137,8 @@ class Writer:
         if len(tables.coefficients["row"]):
             self._name("new", tables.coefficients)
             self._con.execute(
-                "insert into internal.coefficients by name select * exclude (row), ? as model, ? as spec from new",
+                "insert into internal.coefficients by name "
+                "select * exclude (row), ? as model, ? as spec from new",
                 key,
             )
         with registered(self._con, arrays=tables.forecasts):
@@ -149,11 +154,11 @@ class Writer:
             )
 
     def _fits(self, spec: Spec, fits: Table) -> None:
-        """A fit that was made stays. The row of one that was not gives way to a different attempt."""
+        """A fit that was made stays. One that was not gives way to a different attempt."""
         if not len(fits["row"]):
             return
         self._name("new", fits)
-        same = "old.model = $1 and old.spec = $2 and old.ticker = new.ticker and old.origin = new.origin"
+        same = "(old.model, old.spec, old.ticker, old.origin) = ($1, $2, new.ticker, new.origin)"
         key = [spec.name, spec.hash]
         self._con.execute(
             f"delete from internal.fits old using new where {same} and old.status <> 'ok' "
@@ -161,7 +166,8 @@ class Writer:
             key,
         )
         self._con.execute(
-            "insert into internal.fits by name select * exclude (row), $1 as model, $2 as spec, $3 as run_id "
+            "insert into internal.fits by name "
+            "select * exclude (row), $1 as model, $2 as spec, $3 as run_id "
             f"from new where not exists (from internal.fits old where {same})",
             [*key, self._run.id],
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from lagbook.store.vintages import FIELDS, TOLERANCE, Change, compare, relink
 
 def _differs(*fields: str) -> str:
     return " or ".join(
-        f"coalesce(abs(new.{f} - old.{f}) > {TOLERANCE} * abs(old.{f}), new.{f} is distinct from old.{f})"
+        f"coalesce(abs(new.{f} - old.{f}) > {TOLERANCE} * abs(old.{f}), "
+        f"new.{f} is distinct from old.{f})"
         for f in fields
     )
 
@@ -25,7 +27,8 @@ def stage(con: Connection, bars: Any) -> None:
     """Make a frame of bars the temporary table `incoming`."""
     with registered(con, frame=bars):
         con.execute(
-            "create or replace temp table incoming as select * replace (date::date as date) from frame"
+            "create or replace temp table incoming as "
+            "select * replace (date::date as date) from frame"
         )
 
 
@@ -34,8 +37,10 @@ def note_source(con: Connection, facts: list[tuple[str, str, str | None, date]])
     con.execute(
         """
         update internal.tickers
-        set source_calendar = new.calendar, currency = new.currency, fetched_from = least(fetched_from, since)
-        from (select unnest(?), unnest(?), unnest(?::varchar[]), unnest(?)) new(ticker, calendar, currency, since)
+        set source_calendar = new.calendar, currency = new.currency,
+            fetched_from = least(fetched_from, since)
+        from (select unnest(?), unnest(?), unnest(?::varchar[]), unnest(?))
+            new(ticker, calendar, currency, since)
         where tickers.ticker = new.ticker
         """,
         list(map(list, zip(*facts, strict=True))),
@@ -47,9 +52,11 @@ def note_errors(con: Connection, failed: dict[str, str], mended: Sequence[str] =
     con.execute(
         """
         merge into internal.tickers
-        using (select unnest(?::varchar[]) as ticker, unnest(?::varchar[]) as error) new using (ticker)
+        using (select unnest(?::varchar[]) as ticker, unnest(?::varchar[]) as error) new
+            using (ticker)
         when matched then update set fetch_error = error
-        when not matched and error is not null then insert (ticker, fetch_error) values (new.ticker, error)
+        when not matched and error is not null then
+            insert (ticker, fetch_error) values (new.ticker, error)
         """,
         [[*failed, *mended], [*failed.values(), *[None] * len(mended)]],
     )
@@ -61,7 +68,8 @@ def restated(con: Connection) -> list[str]:
         con,
         f"""
         select distinct ticker from incoming new
-        semi join internal.tickers known on known.ticker = new.ticker and known.first_date is not null
+        semi join internal.tickers known
+            on known.ticker = new.ticker and known.first_date is not null
         left join internal.bars old using (ticker, date)
         where {_differs("dividend", "split")}
             or (old.date is not null and ({_differs("close", "adj_close")}))
@@ -111,7 +119,8 @@ def merge(run: Run, *, complete: bool) -> int:
         for start in range(0, len(changed), 250):
             _restate(run, changed[start : start + 250], complete)
         con.execute(
-            "delete from incoming new using internal.bars old where (new.ticker, new.date) = (old.ticker, old.date)"
+            "delete from incoming new using internal.bars old "
+            "where (new.ticker, new.date) = (old.ticker, old.date)"
         )
     con.execute("insert into internal.bars select *, 1, 1, ? from incoming", [run.started_at])
     con.execute(
@@ -128,9 +137,11 @@ def merge(run: Run, *, complete: bool) -> int:
     con.execute(
         """
         update internal.bars
-        set price_link = bars.price_link / newest.price_link, adj_link = bars.adj_link / newest.adj_link
+        set price_link = bars.price_link / newest.price_link,
+            adj_link = bars.adj_link / newest.adj_link
         from (
-            select ticker, price_link, adj_link from internal.bars join internal.tickers using (ticker)
+            select ticker, price_link, adj_link
+                from internal.bars join internal.tickers using (ticker)
             where date = last_date and (price_link <> 1 or adj_link <> 1)
         ) newest
         where bars.ticker = newest.ticker
@@ -144,9 +155,9 @@ def _by_ticker(
     con: Connection, table: str, tickers: list[str], fields: tuple[str, ...]
 ) -> list[tuple[Ints, Floats]]:
     """Each ticker's days and values, oldest first."""
-    rows, cuts = fetch_rows(con, table, tickers, fields), slice(1, -1)
-    days, values = (np.split(x, rows.offsets[cuts]) for x in (rows.day, rows.matrix(fields)))
-    return list(zip(days, values, strict=True))
+    rows = fetch_rows(con, table, tickers, fields)
+    values = rows.matrix(fields)
+    return [(rows.day[lo:hi], values[lo:hi]) for lo, hi in pairwise(rows.offsets)]
 
 
 def _restate(run: Run, tickers: list[str], complete: bool) -> None:
@@ -194,7 +205,8 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
         [run.started_at],
     )
     con.execute(
-        "delete from internal.bars old using rewritten new where (new.ticker, new.date) = (old.ticker, old.date)"
+        "delete from internal.bars old using rewritten new "
+        "where (new.ticker, new.date) = (old.ticker, old.date)"
     )
     con.execute(
         """

@@ -1,7 +1,6 @@
 """The format version, migrations, and the public relations with their comments."""
 
 import hashlib
-import tomllib
 
 from lagbook import sql
 from lagbook.errors import LagbookError
@@ -29,7 +28,8 @@ def put(con: Connection, key: str, text: object) -> None:
 
 def format_of(con: Connection, database: str, file_name: str) -> int:
     """An attached database's format, 0 if it is not lagbook's. A newer one is refused."""
-    found = "from duckdb_tables() where (database_name, schema_name, table_name) = (?, 'internal', 'meta')"
+    found = "from duckdb_tables() where database_name = ? and schema_name = 'internal'"
+    found += " and table_name = 'meta'"
     if not value(con, f"select count(*) {found}", database):
         return 0
     version, known = int(get(con, "format", database) or 0), len(sql.migrations())
@@ -45,9 +45,11 @@ def objects(con: Connection, database: str) -> list[tuple[str, str, str]]:
     """Kind, schema and name of everything in an attached database."""
     parts = [
         "select 'table', schema_name, table_name, database_name from duckdb_tables()",
-        "select 'view', schema_name, view_name, database_name from duckdb_views() where not internal",
+        "select 'view', schema_name, view_name, database_name from duckdb_views() "
+        "where not internal",
         "select 'sequence', schema_name, sequence_name, database_name from duckdb_sequences()",
-        "select 'type', schema_name, type_name, database_name from duckdb_types() where not internal",
+        "select 'type', schema_name, type_name, database_name from duckdb_types() "
+        "where not internal",
         "select 'schema', schema_name, '', database_name from duckdb_schemas() where not internal",
         "select replace(function_type, 'table_macro', 'macro table'), schema_name, function_name,"
         " database_name from duckdb_functions() where not internal",
@@ -91,7 +93,6 @@ def create_helper_views(con: Connection) -> None:
 
 
 def _create_public_relations(con: Connection) -> None:
-    glossary = tomllib.loads((sql.FOLDER / "views" / "columns.toml").read_text(encoding="utf-8"))
     for name in (*PUBLIC_VIEWS, MACRO):
         query = sql.read(f"views/{name}")
         first_line = literal(query.partition("\n")[0].removeprefix("-- "))
@@ -101,7 +102,7 @@ def _create_public_relations(con: Connection) -> None:
             continue
         con.execute(f"create view main.{name} as {query}")
         con.execute(f"comment on view main.{name} is {first_line}")
-        meanings = glossary | glossary["in"].get(name, {})
+        meanings = sql.meanings(name)
         for field in column(con, f"describe main.{name}"):
             con.execute(
                 f"comment on column {identifier('main', name, field)} is {literal(meanings[field])}"

@@ -153,7 +153,7 @@ def _create(workspace: Workspace) -> None:
                 for kind, *name in schema.objects(con, "lagbook"):
                     if kind == "table":
                         con.execute(
-                            f"insert into {identifier(*name)} by name from {identifier('old', *name)}"
+                            f"insert into {identifier(*name)} by name from old.{identifier(*name)}"
                         )
                 con.execute("delete from internal.meta where key = 'views'")
         con.execute("checkpoint lagbook")

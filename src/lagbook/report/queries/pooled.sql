@@ -1,5 +1,6 @@
 select
-    model, horizon, verdict, rmse_vs_naive, ratio_low, ratio_high, p, q,
+    model, horizon, if(model = 'naive', 'yardstick', verdict) as verdict,
+    rmse_vs_naive, ratio_low, ratio_high, p, q,
     rmse, mae, hit_rate, cover80, cover95, n
 from scoreboard
 where ticker is null and mode = $mode

@@ -93,7 +93,10 @@ class Table {
 
   draw(size = this.kept.length <= 1.5 * PAGE_ROWS ? Infinity : PAGE_ROWS) {
     const last = Math.min(this.first + size, this.kept.length);
-    const rows = this.kept.slice(this.first, last).map((row) => element("tr", {}, ...row.map((x, i) => this.cell(x, i))));
+    const rows = this.kept.slice(this.first, last).map((row) => {
+      const className = row.at(-1).includes("not identified") ? "doubtful" : "";
+      return element("tr", { className }, ...row.map((text, column) => this.cell(text, column)));
+    });
     if (!rows.length) return this.drawNone();
     this.box.querySelector("tbody").replaceChildren(...rows);
     const turn = (label, name, first, disabled) =>

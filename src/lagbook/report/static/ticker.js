@@ -42,7 +42,7 @@ function plot(id, height, format, series, data, bands = []) {
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     series: [{ label: "Day", value: "{YYYY}-{MM}-{DD}" }, ...series.map((one) => ({ value, points: { show: false }, ...one }))],
     axes: [
-      { ...axis, space: 70, size: 32, values: [[28 * DAY, "{MMM} {YY}"], [DAY, "{D} {MMM}"], [1, ""]] },
+      { ...axis, space: 76, size: 32, values: [[28 * DAY, "{MMM} {YYYY}"], [DAY, "{D} {MMM}"], [1, ""]] },
       { ...axis, size: 58, values: (_, ticks) => ticks.map(format) },
     ],
     bands,
@@ -52,7 +52,7 @@ function plot(id, height, format, series, data, bands = []) {
 
 function drawPrice(index, days, price) {
   const [start, ...ahead] = about.fans[index];
-  const rows = new Map(days.flatMap((day, i) => (price[i] === null ? [] : [[day, [price[i]]]])).slice(-130));
+  const rows = new Map(days.flatMap((day, i) => (price[i] === null ? [] : [[day, [price[i]]]])).slice(-65));
   for (const [day, ...ends] of start ? [[start[0], 1, 1, 1, 1], ...ahead] : []) {
     rows.set(day, [rows.get(day)?.[0], ...ends.map((end) => end * start[1])]);
   }
@@ -91,15 +91,24 @@ function drawErrors(days, actual, low, high, forecasts) {
   plot("chart-error", 240, percent, lines, [x, ...excess]);
 }
 
+// A model's terms, as a sum. ARIMA's ar and ma terms describe the error, u, around the rest.
+function equation(model, terms) {
+  const { target, arma } = about.equations[model];
+  const sum = (parts) => parts.map((part, i) => (part[0] === "-" ? `− ${part.slice(1)}` : i ? `+ ${part}` : part));
+  const mean = [];
+  const error = [];
+  for (const { term, estimate } of terms.filter((one) => one.estimate !== "")) {
+    const [, seasonal, side, lag] = term.match(/^(s?)(ar|ma)(\d+)$/) ?? [];
+    const back = `[t−${lag}${seasonal}]`;
+    if (side && arma) error.push(`${estimate} ${side === "ar" ? "u" : "ε"}${back}`);
+    else mean.push(["intercept", "drift"].includes(term) ? estimate : `${estimate} ${side ? target + back : term}`);
+  }
+  if (terms.some((term) => term.remark.endsWith(" terms"))) mean.push("…");
+  if (!error.length) return [`${target} =`, ...sum([...mean, "ε"])];
+  return [`${target} =`, ...sum([...mean, "u,"]), "u =", ...sum([...error, "ε"])];
+}
+
 function card(fit, terms) {
-  const parts = terms
-    .filter((term) => term.estimate !== "")
-    .map(({ estimate, term }, i) => {
-      const sign = estimate.startsWith("-") ? "− " : i ? "+ " : "";
-      return `${sign}${estimate.replace(/^-/, "")}${["intercept", "drift"].includes(term) ? "" : ` ${term}`}`;
-    });
-  if (terms.some((term) => term.remark.endsWith(" terms"))) parts.push("+ …");
-  const equation = [`${about.targets[fit.model] ?? "ret"} =`, ...(parts.length ? parts : ["0"]), "+ ε"];
   const pattern = fit.ljung_box_p.startsWith("<") || parseFloat(fit.ljung_box_p) < 0.05;
   const checks = [
     `${fit.n} rows, residual σ ${fit.sigma}.`,
@@ -110,7 +119,7 @@ function card(fit, terms) {
     "article", {},
     element("h4", {}, fit.model),
     ...(fit.status !== "ok" ? [] : [
-      element("p", {}, element("code", {}, ...equation.map((part) => element("span", {}, part)))),
+      element("p", {}, element("code", {}, ...equation(fit.model, terms).map((part) => element("span", {}, part)))),
       element("p", { className: "muted" }, checks.join(" ")),
     ]),
     element("p", { className: "remark" }, [...remarks].filter(Boolean).join("; ")),
