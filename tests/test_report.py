@@ -18,8 +18,18 @@ SCRIPT, SUM = "</script><script>window.ran=1</script>", "=1+1"
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or missing("needs chromium on PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or missing("needs chromium on PATH")
+    )
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=quiet)
 
@@ -30,7 +40,10 @@ def opened(browser, path, fragment="", **options):
     page, trouble = browser.new_page(**options), []
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url),
+    )
     page.goto(path.as_uri() + fragment)
     if options.get("java_script_enabled", True) and path.name == "latest.html":
         page.wait_for_selector("body[data-drawn]")
@@ -44,8 +57,14 @@ def latest(book):
 
 
 def shown(page, table):
-    fields = [head.get_attribute("data-field") for head in page.locator(f"#table-{table} th[data-field]").all()]
-    return pd.DataFrame([row.split("\t") for row in page.locator(f"#table-{table} tbody tr").all_inner_texts()], columns=fields)
+    fields = [
+        head.get_attribute("data-field")
+        for head in page.locator(f"#table-{table} th[data-field]").all()
+    ]
+    return pd.DataFrame(
+        [row.split("\t") for row in page.locator(f"#table-{table} tbody tr").all_inner_texts()],
+        columns=fields,
+    )
 
 
 def saved(page, table):
@@ -68,7 +87,10 @@ def troubled(tmp_path_factory, prefect_server):
 @pytest.mark.parametrize("javascript", [True, False])
 def test_figures_equal_the_databases(browser, demo, javascript):
     with opened(browser, latest(demo), java_script_enabled=javascript) as page:
-        assert page.inner_text("#verdict") == "No model beats the random walk over 249 trading days of backtest."
+        assert (
+            page.inner_text("#verdict")
+            == "No model beats the random walk over 249 trading days of backtest."
+        )
         assert page.locator("#attention").count() == 0
         pooled, outlook = shown(page, "pooled-backtest"), shown(page, "outlook")
         assert page.locator("#table-coefficients .spark").count() == (20 if javascript else 85)
@@ -84,7 +106,10 @@ def test_sort_filter_page_and_save(browser, demo):
     with opened(browser, latest(demo)) as page:
         for _ in range(2):
             page.click("#table-tickers-backtest th[data-field=rmse]")
-        assert shown(page, "tickers-backtest").rmse[0] == f"{demo.value('select max(rmse) from scoreboard'):.2%}"
+        assert (
+            shown(page, "tickers-backtest").rmse[0]
+            == f"{demo.value('select max(rmse) from scoreboard'):.2%}"
+        )
         page.click("#table-tickers-backtest [aria-label='Next page']")
         expect(page.locator("#table-tickers-backtest .pager")).to_contain_text("21–40 of 60")
         page.fill("#table-coefficients input", "ibm ols")
@@ -92,9 +117,16 @@ def test_sort_filter_page_and_save(browser, demo):
         assert page.locator("#table-coefficients tbody tr").count() == 5
         page.fill("#table-coefficients input", "ibm ridge")
         expect(page.locator("#table-coefficients tbody")).to_contain_text("5 of 51 terms")
-    stored = demo.query("from coefficients where ticker = 'IBM' and model = 'ols' order by position")
+    stored = demo.query(
+        "from coefficients where ticker = 'IBM' and model = 'ols' order by position"
+    )
     assert list(table.term) == list(stored.term)
-    assert_allclose(table[["estimate", "std_error", "ci_high"]], stored[["estimate", "std_error", "ci_high"]], rtol=5e-4, atol=5e-8)
+    assert_allclose(
+        table[["estimate", "std_error", "ci_high"]],
+        stored[["estimate", "std_error", "ci_high"]],
+        rtol=5e-4,
+        atol=5e-8,
+    )
 
 
 def test_a_ticker_opens_by_its_link_and_its_charts_hold_its_numbers(browser, demo):
@@ -105,21 +137,45 @@ def test_a_ticker_opens_by_its_link_and_its_charts_hold_its_numbers(browser, dem
         page.select_option("#model-choice", "ols")
         expect(page.locator("#chart-error")).to_contain_text("ols")
         expect(page.locator("#equations")).to_contain_text("u[t−1]")
-        price, error = page.evaluate("[plots['chart-price'].data, plots['chart-error'].data[1 + about.models.indexOf('ols')]]")
-    assert_allclose(price[1][-7:-2], demo.query("from prices where ticker = 'IBM' order by date").adj_close[-5:], rtol=1e-4)
-    assert_allclose(price[5][-1], demo.value("select hi95 from outlook where ticker = 'IBM' and model = 'naive' and horizon = 5"), rtol=1e-5)
-    assert_allclose(error[-1], -100 * demo.value("select oos_r2 from scoreboard where ticker = 'IBM' and model = 'ols' and horizon = 1"), atol=0.03)
+        price, error = page.evaluate(
+            "[plots['chart-price'].data, plots['chart-error'].data[1 + about.models.indexOf('ols')]]"
+        )
+    assert_allclose(
+        price[1][-7:-2],
+        demo.query("from prices where ticker = 'IBM' order by date").adj_close[-5:],
+        rtol=1e-4,
+    )
+    assert_allclose(
+        price[5][-1],
+        demo.value(
+            "select hi95 from outlook where ticker = 'IBM' and model = 'naive' and horizon = 5"
+        ),
+        rtol=1e-5,
+    )
+    assert_allclose(
+        error[-1],
+        -100
+        * demo.value(
+            "select oos_r2 from scoreboard where ticker = 'IBM' and model = 'ols' and horizon = 1"
+        ),
+        atol=0.03,
+    )
 
 
 def test_the_sql_on_the_page_runs(browser, demo):
     with opened(browser, latest(demo), java_script_enabled=False) as page:
         for query in page.locator("pre[data-sql]").all():
-            assert len(demo.query(query.text_content())) == page.locator(f"#table-{query.get_attribute('data-sql')} tbody tr").count()
+            assert (
+                len(demo.query(query.text_content()))
+                == page.locator(f"#table-{query.get_attribute('data-sql')} tbody tr").count()
+            )
 
 
 def test_users_text_stays_text(browser, troubled):
     with opened(browser, latest(troubled)) as page:
-        assert {SCRIPT, SUM} <= set(shown(page, "outlook").ticker) & set(shown(page, "pooled-backtest").model)
+        assert {SCRIPT, SUM} <= set(shown(page, "outlook").ticker) & set(
+            shown(page, "pooled-backtest").model
+        )
         page.locator("#table-outlook a", has_text="script").click()
         expect(page.locator("#ticker-name")).to_have_text(SCRIPT)
         assert SCRIPT in page.locator("#equations h4").all_inner_texts()
@@ -132,13 +188,18 @@ def test_users_text_stays_text(browser, troubled):
 def test_what_needs_attention_comes_first_with_its_remedy(browser, troubled):
     with opened(browser, latest(troubled)) as page:
         assert page.locator("main section").first.get_attribute("id") == "attention"
-        assert page.locator("#attention code").all_inner_texts() == ["lagbook accept HELD", "lagbook run"]
+        assert page.locator("#attention code").all_inner_texts() == [
+            "lagbook accept HELD",
+            "lagbook run",
+        ]
         assert page.locator(".tiles b").all_inner_texts()[:3] == ["2", "1", "1"]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_a_phone_needs_no_sideways_scrolling(browser, troubled, scheme):
-    with opened(browser, latest(troubled), viewport={"width": 360, "height": 740}, color_scheme=scheme) as page:
+    with opened(
+        browser, latest(troubled), viewport={"width": 360, "height": 740}, color_scheme=scheme
+    ) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -156,7 +217,10 @@ def test_a_report_with_nothing_fitted(browser, tmp_path):
         (["ret[IBM] ~ ret[MSFT] + ret[AAPL]", "--subsets"], "plane"),
         (["close[IBM] ~ poly(t, 3)", "--subsets"], "each subset"),
         (["ret[IBM] ~ poly(ret[MSFT], 2)"], "fitted line"),
-        (["ret[IBM] ~ lags(ret[IBM], 8)", "--method", "lasso", "--penalty", "1e-4,1e-3"], "penalty path"),
+        (
+            ["ret[IBM] ~ lags(ret[IBM], 8)", "--method", "lasso", "--penalty", "1e-4,1e-3"],
+            "penalty path",
+        ),
     ],
 )
 def test_a_regression_page_has_its_charts(browser, demo, tmp_path, arguments, chart):

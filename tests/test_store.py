@@ -11,10 +11,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import lagbook
+from benchmarks import ageing
 from lagbook import sql
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
-from benchmarks import ageing
 from tests.book import LEDGER, QUICK, market
 from tests.shared import missing
 

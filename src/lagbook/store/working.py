@@ -28,6 +28,12 @@ class Store:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.con = connect(spill=workspace.scratch / "spill")
+        # Left alone, DuckDB keeps all that it has read, up to most of the machine's memory.
+        usual, threads = self.con.execute(
+            "select parse_formatted_bytes(current_setting('memory_limit')), "
+            "current_setting('threads')"
+        ).fetchall()[0]
+        self.con.execute(f"set memory_limit = '{min(usual, (6 + threads) * 300_000_000)}B'")
 
     def attach(self) -> None:
         attach(self.con, self.workspace.working, "lagbook")
