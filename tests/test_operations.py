@@ -128,6 +128,9 @@ def test_serve_with_its_own_server(book):
         assert process.stdout.readline().split()[1] == deployment
         assert len(call(access, "/deployments/filter")[0]) == 3
     assert process.returncode == 0
+    with serving(book, env):  # stopping paused the schedule, and starting must undo that
+        again = next(one for one in call(access, "/deployments/filter")[0] if one["schedules"])
+        assert (again["paused"], [s["active"] for s in again["schedules"]]) == (False, [True])
     assert "not served" in book.cli("trigger").stderr
 
 

@@ -33,7 +33,7 @@ DEFAULT_MODELS: dict[str, dict[str, Any]] = {
     "arima": {"kind": "arima"},
     "beta": {"kind": "ols", "formula": "ret ~ market"},
 }
-_YAHOO_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9.^=&_-]{0,31}")
+_YAHOO_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9.^=&_-]{0,31}(?<![.=])")
 
 _listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -1,7 +1,7 @@
 // Sorting, filtering, paging and saving the tables. Every cell is text, and is only ever set as text.
 "use strict";
 
-const PAGE_ROWS = 20;
+const PAGE_ROWS = innerWidth > 600 ? 20 : 10;
 const PRINTED_ROWS = 150;
 const SPARK = document.querySelector(".spark");
 
