@@ -257,3 +257,24 @@ def test_the_500_stocks(book):
     assert (book.root / "reports" / "latest.html").stat().st_size < 5e6
     with duckdb.connect(book.published, read_only=True) as con:
         assert con.execute("select count(*) from prices").fetchone() == (1_250_705,)
+
+
+def test_a_pasted_formula_that_names_its_ticker_forecasts_that_ticker(book):
+    models = '[models.named]\nkind = "ols"\nformula = \'ret["A"] ~ lag(ret[B])\'\n[models.plain]\nkind = "ols"\nformula = "ret ~ lag(ret[B])"'
+    book.from_frame(market("AB", 100), f"backtest = 3\n{models}").run()
+    named, plain = (
+        book.query(
+            "select ticker, origin, horizon, ret from forecasts where model = ? order by all", m
+        )
+        for m in ("named", "plain")
+    )
+    assert_frame_equal(named, plain.query("ticker == 'A'"))
+
+
+def test_a_dropped_horizon_leaves_the_scoreboard_and_stays_in_the_ledger(book):
+    book.from_frame(market("A", 100)).run()
+    book.from_frame(market("A", 100), f"horizons = [2]\n{QUICK}").run()
+    assert [set(book.query(f"from {name}").horizon) for name in ("scoreboard", "scores")] == [
+        {2},
+        {1, 2, 5},
+    ]

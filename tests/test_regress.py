@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
 from scipy import stats
 from sklearn.linear_model import LassoLars, Ridge
 from statsmodels.tsa.stattools import adfuller, coint
@@ -398,3 +399,84 @@ def test_bad_options_exit_2(demo, arguments, words):
     done = demo.cli("regress", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda f: f.assign(date=f.date.astype(str)).set_index("date").rename_axis(None),
+        lambda f: f.assign(date=f.date.dt.date).set_index("date").rename_axis(None),
+        lambda f: f.assign(date=f.date.dt.to_period("D")).set_index("date"),
+        lambda f: f.set_index(["date", "ticker"]),
+        lambda f: f.rename(columns={"date": "day", "ticker": "Symbol"}),
+    ],
+)
+def test_dates_and_tickers_are_found_wherever_the_frame_keeps_them(arrange):
+    bars, formula = sample("IBM", "FB"), "diff(close) ~ lag(I(close - open))"
+    expected = lagbook.regress(formula, bars).coefficients
+    assert_frame_equal(
+        lagbook.regress(formula, arrange(bars.sample(frac=1, random_state=0))).coefficients,
+        expected,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arrange", "words"),
+    [
+        (lambda f: f.rename(columns={"ticker": "firm"}), "several rows"),
+        (
+            lambda f: (
+                f.assign(date=f.date.dt.strftime("%d/%m/%Y")).set_index("date").rename_axis(None)
+            ),
+            "must hold dates",
+        ),
+        (lambda f: f.pivot(index="date", columns="ticker"), "two levels"),
+    ],
+)
+def test_a_frame_whose_order_cannot_be_told_is_refused(arrange, words):
+    with pytest.raises(lagbook.InputError, match=words):
+        lagbook.regress("close ~ lag(close)", arrange(sample("IBM", "FB")))
+
+
+def test_a_frames_own_columns_stand_beside_the_features():
+    bars = sample("IBM").assign(
+        mood=lambda f: np.sin(f.index), ret=lambda f: 100 * f.close.pct_change()
+    )
+    by_hand = lagbook.regress("ret ~ lag(mood) + lag(log(high / low))", bars)
+    assert_allclose(lagbook.regress("ret ~ lag(mood) + lag(hl_range)", bars).fitted, by_hand.fitted)
+
+
+def test_predict_takes_t_from_each_rows_date_or_label():
+    bars = sample("IBM")
+    for frame in (
+        bars,
+        bars.drop(columns="date"),
+        bars.groupby(bars.date.dt.to_period("M")).head(1).reset_index(),
+    ):
+        result = lagbook.regress("adj_close ~ t", frame[:-40])
+        intercept, slope = result.coefficients.estimate
+        assert_allclose(
+            result.predict(frame.iloc[[-1, 3]]), intercept + slope * frame.index[[-1, 3]]
+        )
+
+
+@pytest.mark.parametrize("errors", ["hc3", "hac"])
+def test_a_one_day_dummy_gets_no_robust_error(twins, errors):
+    result = lagbook.regress("y ~ a + I(t == 7)", twins, errors=errors)
+    assert list(result.coefficients.p.isna()) == [False, False, True]
+    assert "a single row decides it" in str(result)
+
+
+def test_subsets_of_ill_conditioned_terms_agree_with_the_fit():
+    year = np.arange(1990.0, 2025)
+    y = 5 * ((year - 2007) / 17) ** 4 + np.random.default_rng(0).normal(0, 0.1, 35)
+    result = lagbook.regress(
+        "y ~ poly(year, 4)", pd.DataFrame({"year": year, "y": y}), subsets=True
+    )
+    assert result.subsets["size"][0] == 4
+    assert_allclose(result.subsets.rss[0], result.fits.rss[0], rtol=1e-5)
+
+
+def test_the_log_error_of_a_log_target_is_its_absolute_error():
+    test = lagbook.regress("log(close) ~ log(open)", sample("IBM"), test_start="2012-01-01").test
+    assert test["abs_log_error"] == test["mae"]

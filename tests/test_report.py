@@ -229,3 +229,18 @@ def test_a_regression_page_has_its_charts(browser, demo, tmp_path, arguments, ch
         assert "[IBM] = " in page.inner_text("#equation")
         assert page.locator("figure", has_text=chart).locator("path").count() >= 2
         assert "nan" not in page.inner_html("section.figures")
+
+
+def test_an_earlier_days_report_shows_that_day_and_true_equations(browser, book):
+    orders = "".join(f"[models.d{d}]\nkind = 'arima'\norder = [1, {d}, 0]\n" for d in (0, 2))
+    book.from_frame(walk("A", 400), f"backtest = 5\n{orders}").run(as_of="2023-06-30")
+    with opened(browser, latest(book)) as page:
+        assert page.inner_text("#breaches").startswith("On 2023-06-30")
+        assert page.locator("#equations code span:first-child").all_inner_texts() == [
+            "ret =",
+            "log(adj_close) =",
+            "diff(ret) =",
+        ]
+        assert pd.Timestamp(
+            page.evaluate("plots['chart-price'].data[0].at(-1)"), unit="s"
+        ) == pd.Timestamp("2023-07-10")

@@ -15,6 +15,7 @@ with totals as materialized (
         sum(winkler95) filter (lo95 is not null) as winkler95
     from main.scores
     semi join (from internal.specs where is_current) using (model, spec)
+    where list_contains($horizons, horizon)
     group by all
 )
 

@@ -11,6 +11,8 @@ select
     list(ticker order by ticker) filter (actual < lo95) as below
 from main.scores
 join internal.specs using (model, spec)
-where is_current and lo95 is not null and target = (select max(target) from internal.outcomes)
+where is_current and lo95 is not null and target = (
+    select max(target) from internal.outcomes where target <= (select max(origin) from internal.fits)
+)
 group by target, model, horizon, mode
 order by horizon, model, mode

@@ -254,5 +254,21 @@ def parse(table: dict[str, Any]) -> Config:
             raise InputError("models.naive is the yardstick's name. Give this model another.")
         if model.regression:
             model.regression.require_tickers([spell(peer) for peer in model.regression.peers])
-        specs.append(Spec(name, model, spelt(scope.tickers), benchmark))
+        specs.append(Spec(name, *_for_its_target(model, spelt(scope.tickers)), benchmark))
     return Config(settings, tuple(specs))
+
+
+def _for_its_target(
+    model: Model, tickers: tuple[str, ...] | None
+) -> tuple[Model, tuple[str, ...] | None]:
+    """A formula such as `ret[AAPL] ~ lag(ret[MSFT])` is a model of AAPL, and of no other ticker."""
+    formula = model.regression
+    named = {variable.ticker for variable in formula.target.variables} if formula else set()
+    if formula is None or len(named) != 1 or (own := named.pop()) is None:
+        return model, tickers
+    all_named = all(v.ticker or v.in_advance for v in formula.variables)
+    if tickers == (own,) or (tickers is None and all_named):
+        target = formula.target.name.replace(f"[{own}]", "")
+        text = f"{target} ~{formula.text.partition('~')[2]}"
+        return model.model_copy(update={"formula": text}), (own,)
+    return model, tickers

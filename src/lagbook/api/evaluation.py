@@ -1,15 +1,16 @@
 """A formula's columns, from stored features, a frame of prices or any other frame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lagbook.api.prices import Prices, local_dates, numbers
+from lagbook.api.keys import dates_of, flat, local_dates, number_tickers, numbers, tickers_of
+from lagbook.api.prices import Prices
 from lagbook.errors import InputError, nearest
-from lagbook.formula import CALENDAR, FEATURES, Formula
-from lagbook.formula.tree import Node, error_at
+from lagbook.formula import CALENDAR, FEATURES, Formula, Term, Variable
+from lagbook.formula.tree import Node, Number, error_at
 from lagbook.models.base import Floats, Ints
 from lagbook.models.question import Options
 from lagbook.sources.calendars import as_days
@@ -31,7 +32,7 @@ class Evaluated:
     index: pd.Index
     ticker: str | None = None
     places: Ints | None = None
-    """Where each row stood in the caller's frame, if all of its rows are here."""
+    """Where each row stood in the caller's frame."""
 
 
 def own_ticker(formula: Formula, given: str | None, tickers: Sequence[str]) -> str:
@@ -67,39 +68,23 @@ def from_features(
 
 
 def from_frame(
-    frame: pd.DataFrame, formula: Formula, extras: Extras, options: Options
+    frame: pd.DataFrame,
+    formula: Formula,
+    extras: Extras,
+    options: Options,
+    clock: Callable[[pd.Index, Ints | None], Floats] | None = None,
 ) -> Evaluated:
-    """Its columns are the variables. A frame of prices has the features and other tickers too."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError("data must be a pandas DataFrame.")
-    frame = frame.rename(columns=str)
-    if not frame.columns.is_unique:
-        raise InputError(
-            f"The frame has two columns named {frame.columns[frame.columns.duplicated()][0]}."
-        )
-    named = next((name for name in frame.columns if name.casefold() == "date"), None)
-    dates = (
-        frame[named]
-        if named
-        else frame.index
-        if isinstance(frame.index, pd.DatetimeIndex)
-        else None
-    )
-    lacking = {v.name for v in formula.variables} - set(frame.columns) - set(CALENDAR)
-    if dates is None or "adj_close" not in frame or not (formula.peers or lacking & set(FEATURES)):
-        return _from_columns(frame, dates, formula, extras, options)
-    prices = Prices(frame.assign(date=dates, ticker=frame.get("ticker", options.ticker or "data")))
-    formula.require_variables(FEATURES)
-    with prices.database(formula, options.benchmark) as con:
-        return from_features(con, prices.tickers, formula, extras, options)
+    """Its columns are the variables. A frame of prices has the features and other tickers too.
 
-
-def _from_columns(
-    frame: pd.DataFrame, dates: object, formula: Formula, extras: Extras, options: Options
-) -> Evaluated:
-    formula.require_variables(list(frame.columns))
+    `clock` gives `t` for the rows' labels and days, in place of counting them.
+    """
+    frame = flat(frame)
+    dates, tickers = dates_of(frame), tickers_of(frame)
+    has_prices = dates is not None and "adj_close" in frame
+    formula.require_variables([*frame.columns, *(FEATURES if has_prices else ())])
+    derived = [v for v in formula.variables if v.ticker or not (v.name in frame or v.in_advance)]
     for variable in formula.variables:
-        if variable.ticker is not None:
+        if variable.ticker and not (has_prices and tickers is not None):
             raise error_at(
                 formula.text,
                 variable.at,
@@ -109,32 +94,82 @@ def _from_columns(
             raise error_at(
                 formula.text, variable.at, f"{variable.name} needs a `date` column or a date index."
             )
-    if dates is None and (options.start or options.end or options.test_start):
+    ranged = options.start or options.end or options.test_start
+    if dates is None and ranged:
         raise InputError("A date range needs a `date` column or a date index.")
+    sequential = formula.is_sequential(frame.columns)
+    if not (sequential or ranged or derived or pd.api.types.is_datetime64_any_dtype(dates)):
+        dates = None  # their order does not matter, so neither does their spelling
 
-    when = None if dates is None else local_dates(dates)
-    places = np.arange(len(frame)) if when is None else np.argsort(when, kind="stable")
-    series = np.zeros(len(frame), np.int64)
-    if "ticker" in frame:  # several tickers are pooled, and no lag reaches from one into another
-        series = pd.factorize(frame["ticker"], use_na_sentinel=False)[0]
-        if options.ticker is not None:
-            own_ticker(formula, options.ticker, list(map(str, frame["ticker"].unique())))
-            places = places[frame["ticker"].to_numpy(str)[places] == options.ticker]
-    places = places[np.argsort(series[places], kind="stable")]
-    day = None if when is None else as_days(when[places])
-    first, last = as_days(options.fit_range)
-    early = pd.Series(np.zeros(len(places), bool) if day is None else day < first).groupby(
-        series[places]
+    owners, names = (
+        (np.zeros(len(frame), np.int64), [options.ticker or ""])
+        if tickers is None
+        else number_tickers(tickers)
     )
-    keys = {"series": series[places], "position": np.arange(len(places))}
-    keys["t"] = (early.cumcount() - early.transform("sum")).to_numpy(float)
-    keys["in_range"] = np.ones(len(places), bool) if day is None else (day >= first) & (day <= last)
-    if day is not None:
-        keys["date"] = day.astype("datetime64[D]").astype("datetime64[s]")
+    when = None if dates is None else local_dates(dates)
+    places = np.lexsort((np.arange(len(frame)) if when is None else when, owners))
+    ticker = own_ticker(formula, options.ticker, names) if options.ticker or derived else None
+    if ticker is not None:
+        places = places[owners[places] == names.index(ticker)]
+    if (
+        sequential
+        and when is not None
+        and pd.MultiIndex.from_arrays([owners[places], when[places]]).has_duplicates
+    ):
+        raise InputError(
+            "A date is on several rows, so their order is unknown. Name the series in a `ticker` column."
+        )
+    day = None if when is None else as_days(when[places])
 
-    used = dict.fromkeys(v.name for v in formula.variables if v.name in frame)
-    wanted = [*((term.node, 0) for term in formula.terms), *extras]
-    rows, names = read_plain({name: numbers(frame[name])[places] for name in used}, keys, wanted)
-    count = len(formula.terms)
-    terms, others = rows.matrix(names[:count]), rows.matrix(names[count:])
-    return Evaluated(terms, others, day, frame.index[places], options.ticker, places)
+    keys = _keys(owners[places], day, options)
+    if clock:
+        keys["t"] = clock(frame.index[places], day)
+    own = {
+        v: numbers(frame[v.name])[places]
+        for v in formula.variables
+        if v.name in frame and not v.ticker
+    }
+    same_day, as_known = dict(own), dict(own)
+    if derived:
+        prices = Prices(frame.assign(date=when, ticker=np.array(names)[owners]))
+        for columns, values in zip(
+            (same_day, as_known),
+            _features(prices, ticker or "", formula, derived, options),
+            strict=True,
+        ):
+            columns |= dict(zip(derived, values.T, strict=True))
+    terms = read_plain(as_known, keys, [(term.node, 0) for term in formula.terms])
+    return Evaluated(
+        terms, read_plain(same_day, keys, extras), day, frame.index[places], ticker or None, places
+    )
+
+
+def _keys(owners: Ints, day: Ints | None, options: Options) -> dict[str, np.ndarray]:
+    """Several tickers are pooled, and no lag reaches from one into another."""
+    first, last = as_days(options.fit_range)
+    days = np.full(len(owners), first) if day is None else day
+    early = pd.Series(days < first).groupby(owners)
+    keys = {
+        "series": owners,
+        "position": np.arange(len(owners)),
+        "in_range": (days >= first) & (days <= last),
+    }
+    keys["t"] = (early.cumcount() - early.transform("sum")).to_numpy(float)
+    return keys if day is None else keys | {"date": (day * 86_400).astype("datetime64[s]")}
+
+
+def _features(
+    prices: Prices, ticker: str, formula: Formula, variables: list[Variable], options: Options
+) -> tuple[Floats, Floats]:
+    """The variables on a ticker's rows: for the target, and for the terms."""
+    replace(
+        formula, terms=tuple(Term(v.name, v) for v in variables), target=Term("1", Number(1))
+    ).require_variables(FEATURES)
+    design = Design()
+    names = [
+        [design.value(v, as_known=known) for v in variables]
+        for known in (False, formula.predictive)
+    ]
+    with prices.database(formula, options.benchmark) as con:
+        rows = design.read(con, [ticker])
+    return rows.matrix(names[0]), rows.matrix(names[1])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lagbook.api.keys import dates_of, flat, local_dates, number_tickers, numbers, tickers_of
 from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula
 from lagbook.models.base import Floats, Ints, Panel
@@ -15,49 +16,19 @@ from lagbook.store.frames import price_database
 from lagbook.store.vintages import FIELDS
 
 
-def numbers(column: pd.Series) -> Floats:
-    try:
-        values = column.to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"The column {column.name} is not numeric. Convert it with pd.to_numeric."
-        ) from None
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def local_dates(column: Any) -> pd.DatetimeIndex:
-    """Dates in their own time zone. Text must be ISO: day and month are never guessed."""
-    try:
-        if pd.api.types.is_numeric_dtype(column):
-            raise ValueError
-        if not pd.api.types.is_datetime64_any_dtype(column):
-            codes, distinct = pd.factorize(column, use_na_sentinel=False)
-            column = pd.to_datetime([str(day)[:10] for day in distinct], format="%Y-%m-%d")[codes]
-    except (TypeError, ValueError):
-        raise InputError(
-            "`date` must hold dates, or text like 2024-01-31. Convert it with pd.to_datetime."
-        ) from None
-    dates = pd.DatetimeIndex(column).tz_localize(None)
-    if dates.hasnans:
-        raise InputError("Some rows have no date. Drop them first.")
-    return dates
-
-
 class Prices:
     """Rows sorted by ticker and date. They are taken as given: no check repairs or holds them."""
 
     def __init__(self, frame: pd.DataFrame, calendar: str = "XNYS") -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError("prices must be a pandas DataFrame with ticker, date and adj_close.")
-        for name in ("ticker", "date", "adj_close"):
-            if name not in frame:
-                raise InputError(
-                    f"prices has no column {name}. {nearest(name, map(str, frame.columns))}"
-                )
+        frame = flat(frame)
+        tickers, dates = tickers_of(frame), dates_of(frame)
+        given = {"ticker": tickers, "date": dates, "adj_close": frame.get("adj_close")}
+        for name in (name for name, column in given.items() if column is None):
+            raise InputError(f"prices has no column {name}. {nearest(name, frame.columns)}")
         if frame.empty:
             raise InputError("prices has no rows.")
-        owners, self.tickers = _number_tickers(frame["ticker"])
-        day = calendars.as_days(local_dates(frame["date"]))
+        owners, self.tickers = number_tickers(tickers)
+        day = calendars.as_days(local_dates(dates))
         key = (owners << 32) + day
         self._frame = frame
         self._order = slice(None) if (key[1:] > key[:-1]).all() else np.argsort(key, kind="stable")
@@ -80,6 +51,10 @@ class Prices:
         self._day_number = self._by_row("day_number")
         self._follows_on = np.diff(self._day_number, prepend=0) <= self._by_row("is_open")
         self._follows_on[self.offsets[:-1]] = False
+        if len(self.day) > 10 * len(self.tickers) and not self._follows_on.any():
+            raise InputError(
+                "No two rows are of consecutive trading days. lagbook needs daily bars."
+            )
         price = self._column("adj_close")
         price[price <= 0] = np.nan
         ret = np.where(self._follows_on, np.log(price / np.roll(price, 1)), np.nan)
@@ -123,20 +98,3 @@ class Prices:
         return price_database(
             bars, self.tickers, self.calendar_of, self.calendars, variables, benchmark
         )
-
-
-def _number_tickers(column: pd.Series) -> tuple[Ints, list[str]]:
-    """Rows come in runs of one ticker as a rule, so only the first of each is looked up."""
-    values = np.asarray(column.array)
-    try:
-        starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
-    except TypeError:  # pd.NA cannot be compared
-        starts = np.arange(len(values))
-    codes, names = pd.factorize(values[starts], sort=True)
-    if (codes < 0).any():
-        raise InputError(
-            "Some rows have no ticker. If it is NA, read the file with keep_default_na=False."
-        )
-    return np.repeat(codes.astype(np.int64), np.diff(starts, append=len(values))), [
-        str(name) for name in names
-    ]

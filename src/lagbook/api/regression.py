@@ -11,11 +11,11 @@ from lagbook.api.evaluation import Evaluated, Extras, from_features, from_frame
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Term, Variable, parse
 from lagbook.formula.tree import ALIASES, Call, Node, Number, walk
-from lagbook.models.base import Bools, Floats
+from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.question import Options, Sample, answer
 from lagbook.models.registry import validated
 from lagbook.models.tables import Table
-from lagbook.sources.calendars import as_days
+from lagbook.sources.calendars import as_days, row_numbers
 from lagbook.store.engine import column
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
@@ -128,38 +128,34 @@ class Regression:
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """The formula's value on each row of a new frame, NaN where a term is missing.
 
-        `minmax` keeps the bounds that it was fitted with, and `t` counts on from the fitted dates.
+        `minmax` keeps the bounds that it was fitted with. `t` follows from each row's date, or
+        without dates from its label, if the labels counted the fitted rows.
         """
         options = Options(ticker=self._rows.ticker, benchmark=self.options.benchmark)
+        terms = tuple(Term(term.name, self._frozen(term.node)) for term in self.formula.terms)
+        formula = replace(self.formula, target=Term("1", Number(1)), terms=terms)
+        timed = Variable("t") in formula.variables and "t" not in getattr(frame, "columns", ())
+        rows = from_frame(frame, formula, [], options, self._clock if timed else None)
+        every_row = np.ones(len(rows.index), bool)
+        return _series(rows, self.answers[0].predict(rows.terms), "predicted", every_row)
 
-        def evaluate(t_offset: int) -> Evaluated:
-            terms = tuple(
-                Term(term.name, self._frozen(term.node, t_offset)) for term in self.formula.terms
-            )
-            without_target = replace(self.formula, target=Term("1", Number(1)), terms=terms)
-            return from_frame(frame, without_target, [(Number(1), 0)], options)
-
-        rows = evaluate(0)
-        if (
-            rows.day is not None
-            and self._rows.day is not None
-            and len(rows.day)
-            and "t" not in frame
-        ):
-            offset = np.searchsorted(self._rows.day, rows.day[0]) - self.sample.in_fit.argmax()
-            rows = evaluate(int(offset)) if offset else rows
-        return _series(
-            rows, self.answers[0].predict(rows.terms), "predicted", np.ones(len(rows.index), bool)
-        )
-
-    def _frozen(self, node: Node, t_offset: int) -> Node:
+    def _frozen(self, node: Node) -> Node:
         if not isinstance(node, Call):
-            return Call("+", (node, Number(t_offset))) if node == Variable("t") else node
-        inner = tuple(self._frozen(argument, t_offset) for argument in node.arguments)
+            return node
+        inner = tuple(map(self._frozen, node.arguments))
         if node not in self._bounds:
             return replace(node, arguments=inner)
         low, high = map(float, self._bounds[node])
         return Call("/", (Call("-", (inner[0], Number(low))), Number(high - low)))
+
+    def _clock(self, labels: pd.Index, day: Ints | None) -> Floats:
+        known, counted = self._rows.day, self._rows.index
+        if known is not None and day is not None and (np.diff(known) > 0).all():
+            return row_numbers(known, day, self._rows.ticker or "") - self.sample.in_fit.argmax()
+        whole = all(pd.api.types.is_integer_dtype(index) for index in (labels, counted))
+        if known is None and whole and (np.diff(counted) == 1).all():
+            return (labels - counted[0]).to_numpy(float)
+        raise InputError("The new rows' t cannot be told from the fitted ones. Give a `t` column.")
 
     def to_dict(self) -> dict[str, Any]:
         """What `lagbook regress --json` prints."""

@@ -142,6 +142,14 @@ class Formula:
             else getattr(node, "name", "") in RETURNS
         )
 
+    def is_sequential(self, columns: Collection[str]) -> bool:
+        """Whether it needs the rows' order or dates, given data with these columns."""
+        return any(
+            (isinstance(node, Call) and node.function in ("lag", "diff", "sma"))
+            or (isinstance(node, Variable) and node.in_advance and node.name not in columns)
+            for node, _ in self._nodes(self.target, *self.terms)
+        )
+
     def require_variables(self, known: Collection[str]) -> None:
         choices = [*known, *CALENDAR]
         for variable in self.variables:

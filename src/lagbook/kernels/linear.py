@@ -20,6 +20,8 @@ DEPENDENT = 1e-11
 """A column is dependent when the earlier ones leave less than this share of its length."""
 ILL_CONDITIONED = 1e-5
 """Cross-products lose too many digits below this Cholesky pivot, and QR takes over."""
+EXACTLY_FITTED = 1e-9
+"""How near 1 the leverage of a row is that the fit passes through whatever its value."""
 RIDGE_GRID = 10.0 ** np.arange(-8.0, 3.9, 0.25)
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
@@ -108,13 +110,19 @@ def least_squares(
                 _add(influence, j, inverse[m, j], q, m, ZERO, n)
         for i in range(n):
             residuals[w, i] = q[p, i]
+            leverage = 0.0
+            for j in range(p):
+                leverage += q[j, i] ** 2
             weight = sigma if errors == CLASSICAL else q[p, i]
             if errors == HC3:
-                leverage = 0.0
-                for j in range(p):
-                    leverage += q[j, i] ** 2
-                weight /= max(1 - leverage, 1e-12)
+                weight /= max(1 - leverage, EXACTLY_FITTED)
             for j in range(p):
+                # A row that alone fixes an estimate has no residual to measure its error by.
+                if errors != CLASSICAL and 1 - leverage < EXACTLY_FITTED:
+                    column = 0.0
+                    for m in range(p):
+                        column += inverse[m, j] ** 2
+                    influence[j, i] = np.nan if influence[j, i] ** 2 > 1e-10 * column else 0.0
                 influence[j, i] *= weight
 
         lags = int(4 * (n / 100) ** (2 / 9)) if errors == HAC else 0

@@ -123,7 +123,7 @@ class Arima(Model):
             loglik[rows], note[rows] = found.loglik[detailed], str(order)
 
         note[np.isinf(loglik)], loglik[np.isinf(loglik)] = None, np.nan
-        return replace(fits, loglik=loglik, note=note.tolist() if self.order == "auto" else None)
+        return replace(fits, loglik=loglik, note=note.tolist())
 
     def _fit_orders(
         self, widest: Order, windows: "Windows"

@@ -126,7 +126,7 @@ class Fits:
     loglik: Floats | None = None
     """(detailed,) given by maximum-likelihood models, whose p-values are then normal, not t."""
     note: list[str | None] | None = None
-    """(detailed,) what an automatic order chose."""
+    """(detailed,) the order fitted, or another remark."""
 
     @classmethod
     def blank(cls, terms: list[str], origins: Origins, horizons: int, width: int) -> Self:

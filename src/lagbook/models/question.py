@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from scipy import special
 
 from lagbook.errors import InputError
-from lagbook.formula import Formula
-from lagbook.formula.tree import error_at
+from lagbook.formula import Formula, Variable
+from lagbook.formula.tree import Call, error_at
 from lagbook.models.base import Bools, Errors, Floats, Origins
 from lagbook.models.gradient import descend
 from lagbook.models.linear import Estimator, Method, Penalty, Solution, Windows
@@ -179,7 +179,7 @@ def _f_test(solution: Solution, intercept: bool, errors: Errors) -> dict[str, fl
     if solution.covariance is not None and slopes and rss:
         if errors == "classical":
             f = max(fits.tss[0] - rss, 0) / slopes / (rss / freedom)
-        else:
+        elif np.isfinite(fits.std_error[fits.identified]).all():
             at = np.flatnonzero(fits.identified[0])[int(intercept) :]
             spread = fits.std_error[0, at]
             t = fits.estimate[0, at] / spread
@@ -198,7 +198,12 @@ def _hold_out(formula: Formula, sample: Sample, rows: Bools, beta: Floats) -> di
     naive = np.zeros(len(actual)) if formula.is_change else sample.previous[rows]
     mse, naive_mse = np.mean((actual - forecast) ** 2), np.mean((actual - naive) ** 2)
     with np.errstate(all="ignore"):
-        log_error = np.full(1, np.nan) if formula.is_change else np.log(forecast / actual)
+        log_error = np.full(1, np.nan)
+        match formula.target.node:
+            case Call("log", _):
+                log_error = forecast - actual
+            case Variable("open" | "high" | "low" | "close" | "adj_close"):
+                log_error = np.log(forecast / actual)
         if sample.price is not None:
             log_error = as_return(formula, forecast, sample.price[rows]) - as_return(
                 formula, actual, sample.price[rows]

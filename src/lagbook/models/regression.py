@@ -1,6 +1,7 @@
 """OLS, ridge and lasso on a formula."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -37,7 +38,9 @@ class Regression(Model):
         assert panel.design is not None
         one_day = self._solve(panel, origins, int(self.regression.predictive), len(horizons))
         if not self.forecasts:
-            return one_day.fits
+            why = "no forecasts: the target is not the ticker's own ret or adj_close"
+            note = [why if self.regression.predictive else None] * len(one_day.fits.n)
+            return replace(one_day.fits, note=note)
         latest, price = panel.design[origins.rows, 0], panel.price[origins.rows]
         plain = Origins(origins.rows, np.zeros_like(origins.detailed))
         for column, horizon in enumerate(horizons):

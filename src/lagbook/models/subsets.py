@@ -1,4 +1,4 @@
-"""Every subset of the terms, by eliminating one term at a time from all their cross-products."""
+"""Every subset of the terms, by eliminating one term at a time from all their QR factors."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from lagbook.models.tables import Table, explained, finite, gaussian_loglik
 
 MOST_TERMS = 22
 MOST_LISTED = 4096
+DEPENDENT = 1e-11
 
 
 def all_subsets(
@@ -23,25 +24,22 @@ def all_subsets(
     rows = np.column_stack([x, y])
     centre = rows.mean(axis=0) * intercept
     samples = [rows - centre] + ([np.column_stack(held_out[::-1]) - centre] if held_out else [])
-    # products[sample, subset] covers the terms not yet decided and last the target, each less its
-    # regression on the subset's terms. Each step doubles the subsets and drops a row and column.
-    products = np.array([sample.T @ sample for sample in samples])[:, None]
-    whole = np.diag(products[0, 0]).copy()
+    # factors[sample, subset] is the R of the terms not yet decided and last the target, each less
+    # its regression on the subset's terms. Each step doubles the subsets and drops a column.
+    padding = np.zeros((k + 1, k + 1))
+    factors = np.array([np.linalg.qr(np.vstack([s, padding]), mode="r") for s in samples])[:, None]
+    whole = (samples[0] ** 2).sum(axis=0)
     rank = np.zeros(1, np.int8)
     for term in range(k):
-        pivot = products[0, :, 0, 0]
-        adds = pivot > 1e-12 * whole[term]
-        slopes = products[0, :, 0, 1:] / np.where(adds, pivot, np.inf)[:, None]
-        without = products[:, :, 1:, 1:]
-        half = products[:, :, 0, 1:] - products[:, :, :1, 0] * slopes / 2
-        removed = slopes[..., None] * half[..., None, :]
-        products = np.concatenate([without, without - removed - removed.swapaxes(-1, -2)], axis=1)
-        rank = np.concatenate([rank, rank + adds])
+        pivot = factors[0, :, 0, 0]
+        adds = pivot**2 > DEPENDENT**2 * whole[term]
+        slopes = factors[0, :, 0, 1:] / np.where(adds, pivot, np.inf)[:, None]
+        both = np.concatenate([factors[..., 1:]] * 2, axis=1)
+        both[:, len(rank) :, 0] -= factors[:, :, :1, 0] * slopes
+        factors, rank = _triangular(both), np.concatenate([rank, rank + adds])
 
-    rss, parameters = (
-        np.maximum(products[0, :, 0, 0], 1e-16 * whole[-1]),
-        rank.astype(float) + intercept,
-    )
+    squares = factors[:, :, 0, 0] ** 2
+    rss, parameters = np.maximum(squares[0], 1e-28 * whole[-1]), rank.astype(float) + intercept
     bic = -2 * gaussian_loglik(rss, n) + parameters * np.log(n)
     order = np.argsort(bic[1:], kind="stable") + 1  # a subset's number has a bit for each term
     size = np.bitwise_count(order)
@@ -54,5 +52,18 @@ def all_subsets(
     table |= explained(rss[order], whole[-1], n, parameters[order], intercept)
     table |= {"bic": finite(bic[order]), "beats_no_terms": bic[order] < bic[0]}
     if held_out:
-        table["test_mse"] = products[1, order, 0, 0] / len(held_out[0])
+        table["test_mse"] = squares[1, order] / len(held_out[0])
     return table
+
+
+def _triangular(matrices: Floats) -> Floats:
+    """Rotate away the entries just below the diagonal, of matrices with one row too many."""
+    for i in range(matrices.shape[-1]):
+        upper, lower = matrices[..., i, i:].copy(), matrices[..., i + 1, i:].copy()
+        angle = np.arctan2(lower[..., :1], upper[..., :1])
+        cos, sin = np.cos(angle), np.sin(angle)
+        matrices[..., i, i:], matrices[..., i + 1, i:] = (
+            cos * upper + sin * lower,
+            cos * lower - sin * upper,
+        )
+    return matrices[..., :-1, :]

@@ -80,11 +80,8 @@ def _page(run: Run, day: date) -> str:
         table(con, "restatements", "What the source rewrote"),
         table(con, "problems", "What the checks found"),
     ]
-    charts, blocks = chart_data(con, near)
-    equations = {
-        spec.name: {"target": spec.model.target, "arma": spec.model.kind == "arima"}
-        for spec in run.config.specs
-    }
+    charts, blocks = chart_data(con, near, day)
+    targets = {spec.name: spec.model.target for spec in run.config.specs}
     now = clock.now()
     return render(
         "morning",
@@ -121,7 +118,7 @@ def _page(run: Run, day: date) -> str:
         },
         tables={t.id: t for t in tables},
         payloads={t.id: packed(t.rows_json.encode()) for t in tables},
-        charts=charts | {"equations": equations},
+        charts=charts | {"targets": targets},
         blocks=blocks,
         runs=_rows(
             con,

@@ -122,6 +122,11 @@ def notes(result: dict[str, Any]) -> list[str]:
     fit, found = result["fit"], []
     if dependent := [c["term"] for c in result["coefficients"] if not c["identified"]]:
         found.append(f"No estimate for {', '.join(dependent)}: the terms before it determine it.")
+    lone = [
+        c["term"] for c in result["coefficients"] if c["identified"] and math.isnan(c["std_error"])
+    ]
+    if lone and fit["method"] == "ols":
+        found.append(f"No robust error for {', '.join(lone)}: a single row decides it.")
     if result["coefficients"][0]["term"] != "intercept":
         found.append("With no intercept, R² is measured against zero, not the mean.")
     if result.get("subsets") and not result["subsets"][0]["beats_no_terms"]:

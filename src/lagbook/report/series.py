@@ -1,12 +1,14 @@
 """The numbers behind each ticker's charts, packed small enough to mail.
 
 A block holds BLOCK tickers. Each ticker has some channels (price, outcome, band ends, then each
-model's forecast), and each channel a slot for every calendar day up to the ticker's last bar.
+model's forecast), and each channel a slot for every calendar day up to the ticker's last bar
+or the report's day.
 A slot is a whole number of steps above the channel's lowest value, plus one; zero is missing.
 """
 
 import base64
 import zlib
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -22,11 +24,12 @@ def packed(data: bytes) -> str:
     return base64.b64encode(zlib.compress(data, 3)).decode()
 
 
-def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]]:
+def chart_data(con: Connection, horizon: int, day: date) -> tuple[dict[str, Any], list[str]]:
     """What the page needs to know of the blocks, and the blocks."""
     ends = con.execute(
-        "select ticker, last_date - date '1970-01-01', currency from main.tickers "
-        "where last_date is not null and state <> 'unused' order by ticker"
+        "select ticker, least(last_date, ?) - date '1970-01-01', currency from main.tickers "
+        "where last_date is not null and state <> 'unused' order by ticker",
+        [day],
     ).fetchall()
     tickers, last = [row[0] for row in ends], np.array([row[1] for row in ends], np.int64)
     models = column(
@@ -38,14 +41,19 @@ def chart_data(con: Connection, horizon: int) -> tuple[dict[str, Any], list[str]
     days = 365 if len(tickers) <= 1000 else 150
     values = np.full((len(tickers), 4 + len(models), days), np.nan, np.float32)
 
-    def fill(relation: str, day: str, channels: str, **parameters: object) -> None:
+    def fill(relation: str, dated: str, channels: str, **parameters: object) -> None:
         found = con.execute(
             f"""
-            select series, {day} - last_date + {days - 1} as slot, {channels}
+            select series, {dated} - least(last_date, $day) + {days - 1} as slot, {channels}
             from {relation} join {SERIES} using (ticker) join internal.tickers using (ticker)
-            where slot between 0 and {days - 1} and {day} > date '1970-01-01' + $since::integer
+            where slot between 0 and {days - 1} and {dated} > date '1970-01-01' + $since::integer
             """,
-            {"tickers": tickers, "since": int(last.min(initial=10**6)) - days, **parameters},
+            {
+                "tickers": tickers,
+                "day": day,
+                "since": int(last.min(initial=10**6)) - days,
+                **parameters,
+            },
         ).fetchnumpy()
         series, slot, channel = found.pop("series"), found.pop("slot"), found.pop("channel")
         for offset, numbers in enumerate(found.values()):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagbook.models.base import Bools, Ints
+from lagbook.models.base import Bools, Floats, Ints
 
 CRYPTO = "daily 24:00 UTC"
 FX = "weekdays 24:00 Europe/London"
@@ -212,3 +212,17 @@ def choose(
     chosen[(weekend > 0.24 * bars) & (weekend > 1)] = CRYPTO
     chosen[names == CRYPTO] = CRYPTO
     return list(chosen)
+
+
+def row_numbers(known: Ints, days: Ints, ticker: str) -> Floats:
+    """Each day's place among the ascending `known` ones. Outside them, their rhythm goes on."""
+    if np.median(np.diff(known)) <= 1:
+        years = years_for(np.concatenate([known, days]))
+        table = calendar(choose([ticker], np.zeros_like(known), known, "XNYS", years)[0], *years)
+        beyond = (
+            table.day_number[table.at(days)]
+            - table.day_number[table.at(days.clip(*known[[0, -1]]))]
+        )
+    else:
+        beyond = np.round((days - days.clip(*known[[0, -1]])) / np.diff(known).mean())
+    return np.interp(days, known, np.arange(len(known))) + beyond

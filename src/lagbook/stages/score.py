@@ -14,7 +14,8 @@ def score(run: Run) -> None:
     with run.stage("score"), transaction(con):
         con.execute("delete from internal.outcomes; delete from internal.scoreboard")
         con.execute(f"insert into internal.outcomes {sql.read('scoring/outcomes')}")
-        con.execute(f"create or replace temp table board as {sql.read('scoring/board')}")
+        horizons = {"horizons": list(run.config.settings.horizons)}
+        con.execute(f"create or replace temp table board as {sql.read('scoring/board')}", horizons)
         query = "select id, ticker is null as pooled, horizon, n, naive_mse from board order by id"
         board = con.execute(query).fetchnumpy()
         if not (rows := len(board["id"])):

@@ -65,13 +65,13 @@ class Design:
         self._peers: dict[str, str] = {}
         self.wanted: list[str] = []
 
-    def value(self, node: Node, back: int = 0) -> str:
-        return self._want(self._compiler.value(node, self._same_day, back))
+    def value(self, node: Node, back: int = 0, *, as_known: bool = False) -> str:
+        column: Column = self._as_known if as_known else self._same_day
+        return self._want(self._compiler.value(node, column, back))
 
     def terms(self, formula: Formula, ahead: int = 0) -> list[str]:
         """The terms of the row so many trading days on, as far as this row knows them."""
-        column: Column = self._as_known if formula.predictive else self._same_day
-        return [self._want(self._compiler.value(t.node, column, -ahead)) for t in formula.terms]
+        return [self.value(t.node, -ahead, as_known=formula.predictive) for t in formula.terms]
 
     def waiting(self, formula: Formula) -> str:
         """1 where the market's or a peer's bar is due by this row's close, and has not come."""

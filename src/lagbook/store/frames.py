@@ -9,8 +9,9 @@ import numpy as np
 from lagbook import sql
 from lagbook.formula import Compiler, Variable
 from lagbook.formula.tree import Node
+from lagbook.models.base import Floats
 from lagbook.store import features, schema
-from lagbook.store.design import CALENDAR_TERMS, Rows, ordered
+from lagbook.store.design import CALENDAR_TERMS, ordered
 from lagbook.store.engine import Connection, connect, registered
 
 
@@ -56,24 +57,24 @@ def price_database(
 
 
 def read_plain(
-    columns: Mapping[str, np.ndarray],
+    columns: Mapping[Variable, Floats],
     keys: Mapping[str, np.ndarray],
     wanted: Sequence[tuple[Node, int]],
-) -> tuple[Rows, list[str]]:
-    """Evaluate (node, rows back) pairs on named columns. Gives the rows and each pair's column.
+) -> Floats:
+    """(rows, wanted) each node, so many rows back, given its variables' columns.
 
     `keys` has `series`, `position`, `in_range`, `t` and, if the rows are dated, `date`.
     """
-    safe = {name: f"x{number}" for number, name in enumerate(columns)}
+    if not wanted or not len(keys["t"]):
+        return np.empty((len(keys["t"]), len(wanted)))
+    safe = {variable: f"x{number}" for number, variable in enumerate(columns)}
 
     def column(variable: Variable, ahead: int) -> str:
-        return safe.get(variable.name) or CALENDAR_TERMS.get(variable.name, "t").format("date")
+        return safe.get(variable) or CALENDAR_TERMS.get(variable.name, "t").format("date")
 
     compiler = Compiler()
     names = [compiler.value(node, column, back) for node, back in wanted]
-    table = {**keys, **{safe[name]: values for name, values in columns.items()}}
+    table = {**keys, **{safe[v]: np.ascontiguousarray(values) for v, values in columns.items()}}
     with connect() as con, registered(con, frame=table):
-        found = con.execute(
-            compiler.query("series, position, in_range", "from frame", names)
-        ).fetchnumpy()
-    return ordered(found, 1), names
+        query = compiler.query("series, position, in_range", "from frame", names)
+        return ordered(con.execute(query).fetchnumpy(), 1).matrix(names)

@@ -1,4 +1,5 @@
 select mode, horizon, regime, cover80, cover95, n
 from calibration
+semi join scoreboard using (horizon)
 where model = 'naive'
 order by mode desc, horizon, regime

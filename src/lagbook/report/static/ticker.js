@@ -92,18 +92,21 @@ function drawErrors(days, actual, low, high, forecasts) {
 }
 
 // A model's terms, as a sum. ARIMA's ar and ma terms describe the error, u, around the rest.
-function equation(model, terms) {
-  const { target, arma } = about.equations[model];
+function equation(fit, terms) {
+  const [arma, d, seasonalD, period] = fit.remark.match(/ARIMA\(\d,(\d),\d\)(?:\(\d,(\d),\d\)\[(\d+)\])?/) ?? [];
+  const series = arma ? ["log(adj_close)", "ret", "diff(ret)"][d] : about.targets[fit.model];
+  const target = +seasonalD ? `${series} − ${series}[t−${period}]` : series;
   const sum = (parts) => parts.map((part, i) => (part[0] === "-" ? `− ${part.slice(1)}` : i ? `+ ${part}` : part));
   const mean = [];
   const error = [];
   for (const { term, estimate } of terms.filter((one) => one.estimate !== "")) {
     const [, seasonal, side, lag] = term.match(/^(s?)(ar|ma)(\d+)$/) ?? [];
-    const back = `[t−${lag}${seasonal}]`;
+    const back = `[t−${seasonal ? lag * period : lag}]`;
     if (side && arma) error.push(`${estimate} ${side === "ar" ? "u" : "ε"}${back}`);
     else mean.push(["intercept", "drift"].includes(term) ? estimate : `${estimate} ${side ? target + back : term}`);
   }
   if (terms.some((term) => term.remark.endsWith(" terms"))) mean.push("…");
+  if (terms.some(({ term }) => arma && /^s(ar|ma)\d/.test(term))) error.push("any cross terms");
   if (!error.length) return [`${target} =`, ...sum([...mean, "ε"])];
   return [`${target} =`, ...sum([...mean, "u,"]), "u =", ...sum([...error, "ε"])];
 }
@@ -111,7 +114,7 @@ function equation(model, terms) {
 function card(fit, terms) {
   const pattern = fit.ljung_box_p.startsWith("<") || parseFloat(fit.ljung_box_p) < 0.05;
   const checks = [
-    `${fit.n} rows, residual σ ${fit.sigma}.`,
+    fit.sigma && `${fit.n} rows, residual σ ${fit.sigma}.`,
     fit.ljung_box_p && `Ljung–Box p ${fit.ljung_box_p}: ${pattern ? "some" : "no"} autocorrelation shows in the residuals.`,
   ];
   const remarks = new Set([fit.remark, ...terms.map((term) => term.remark)].flatMap((text) => text.split("; ")));
@@ -119,7 +122,7 @@ function card(fit, terms) {
     "article", {},
     element("h4", {}, fit.model),
     ...(fit.status !== "ok" ? [] : [
-      element("p", {}, element("code", {}, ...equation(fit.model, terms).map((part) => element("span", {}, part)))),
+      element("p", {}, element("code", {}, ...equation(fit, terms).map((part) => element("span", {}, part)))),
       element("p", { className: "muted" }, checks.join(" ")),
     ]),
     element("p", { className: "remark" }, [...remarks].filter(Boolean).join("; ")),
