@@ -242,3 +242,68 @@ def test_every_real_saved_file_imports_with_sane_returns(book):
         assert one.cli("import", str(path)).returncode == 0, path.name
         assert one.value("select max(abs(ret)) from features") < 0.4, path.name
         assert one.value("select count(ret) / count(*) from features") >= 0.9, path.name
+
+
+AS_TRADED = CLEAN.drop(columns="adj_close").assign(
+    dividend=np.where(CLEAN.index % 40 == 30, 2.0, 0)
+)
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [(60, 120), (0, 60)],
+        [(0, 20), (90, 120), (20, 90)],
+        [(0, 120), (10, 11)],
+        [(50, 120), (0, 60)],
+    ],
+)
+def test_as_traded_files_in_any_order_give_the_same_returns(book, pieces):
+    for first, end in pieces:
+        book.load(AS_TRADED[first:end])
+    assert_allclose(
+        book.returns("A"),
+        np.log(AS_TRADED.close / (AS_TRADED.close.shift() - AS_TRADED.dividend)),
+        atol=1e-12,
+    )
+
+
+def test_whole_number_prices_on_a_new_basis_are_linked(book):
+    yen = scaled(slice(None), 30)
+    book.load(scaled(slice(None), 1.1, bars=yen)[:70].round(dict.fromkeys(PRICES, 0)))
+    book.load(yen[60:].round(dict.fromkeys(PRICES, 0)))
+    assert_allclose(book.returns("A"), log_returns(CLEAN), atol=5e-4)
+
+
+def test_a_short_overlap_that_ends_in_an_unfinished_bar_is_linked(book):
+    book.load(scaled(61, 1.002, ["close", "adj_close"], scaled(slice(None), 1.1))[:62])
+    book.load(CLEAN[60:])
+    assert_allclose(book.returns("A"), log_returns(CLEAN), atol=1e-12)
+
+
+def test_volume_is_linked_across_a_split(book):
+    book.load(scaled(slice(None), 0.1, ["volume"], scaled(slice(None), 10))[:70])
+    book.load(CLEAN[60:])
+    assert_allclose(book.query("from features order by date").volume, CLEAN.volume)
+
+
+def test_closes_alone_keep_the_stored_adjustment(book):
+    bars = scaled(slice(0, 49), 2, PRICES[:4], scaled(slice(None), 0.9, ["adj_close"]))
+    book.load(bars[:100])
+    book.load(bars[["ticker", "date", "close"]])
+    assert_allclose(book.returns("A"), log_returns(CLEAN), atol=1e-12)
+
+
+def test_touching_an_old_file_reverts_no_correction(book):
+    scaled(60, 1.08)[:70].to_csv(book.root / "old.csv", index=False)
+    CLEAN[50:].to_csv(book.root / "new.csv", index=False)
+    book.settings('source = "files"\nfiles = "*.csv"').cli("fetch")
+    (book.root / "old.csv").touch()
+    book.cli("fetch")
+    assert_allclose(book.returns("A"), log_returns(CLEAN), atol=1e-12)
+
+
+def test_a_folder_that_duckdb_cannot_use_is_named(tmp_path):
+    CLEAN.to_csv(tmp_path / "a.csv", index=False)
+    done = Book(tmp_path / "what?").cli("import", str(tmp_path / "a.csv"))
+    assert (done.returncode, "with ? in it" in done.stderr) == (2, True)

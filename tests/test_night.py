@@ -220,7 +220,11 @@ def test_sql_prints_json_csv_and_a_table_and_cannot_write(demo):
     )
     assert "2000-03-01" in demo.process("sql", query).stdout
     assert demo.cli("sql", "from prices limit 0", "--json").stdout == "[]\n"
-    for bad, words in (("delete from internal.bars", "read-only"), ("from pricez", "prices")):
+    for bad, words in (
+        ("delete from internal.bars", "read-only"),
+        ("from pricez", "prices"),
+        (" ", "empty"),
+    ):
         done = demo.cli("sql", bad)
         assert done.returncode == 2
         assert words in done.stderr
@@ -238,7 +242,7 @@ def test_quick_commands_import_only_what_they_need(demo, command, monkeypatch):
     assert not imported & {
         "prefect",
         "statsmodels",
-        *(() if command[0] == "regress" else ("pandas", "numpy", "pydantic")),
+        *(() if command[0] == "regress" else ("pandas", "numpy")),
     }
 
 

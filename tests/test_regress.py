@@ -13,7 +13,7 @@ from sklearn.linear_model import LassoLars, Ridge
 from statsmodels.tsa.stattools import adfuller, coint
 
 import lagbook
-from tests.book import Book, sample, trading_days
+from tests.book import Book, market, sample, trading_days
 from tests.shared import data
 
 
@@ -355,7 +355,7 @@ def test_predict_keeps_the_fitted_scale_and_clock(twins):
 
 
 def test_trending_levels_carry_a_warning_and_returns_do_not():
-    bars = sample("AAPL", "IBM")
+    bars = market(["AAPL", "IBM"], 1000)
     fit = lagbook.regress("adj_close[AAPL] ~ adj_close[IBM]", bars).fits.iloc[0]
     wide = bars.pivot(index="date", columns="ticker", values="adj_close")
     assert_allclose(

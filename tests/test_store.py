@@ -236,3 +236,30 @@ def test_a_full_disk_leaves_the_published_file_whole(book):
 
 def test_file_size_follows_the_data_not_the_nights(tmp_path, prefect_server):
     assert ageing.age(tmp_path, tickers=5, nights=15, settings=QUICK)[0] <= 2
+
+
+def test_tables_that_depend_on_themselves_and_on_macros_survive(book):
+    tangled = """
+    create table tree (id int primary key, parent int references tree (id));
+    insert into tree values (1, null); insert into tree values (2, 1);
+    create macro bps(x) as x * 1e4; create table moves (r double, b as (bps(r))); insert into moves values (0.5);
+    """
+    with analyst(book, tangled):
+        pass
+    sizes = []
+    for _ in range(4):
+        assert book.run().attention == []
+        sizes.append(book.published.stat().st_size)
+    assert direct(
+        book, "select count(*), (select b from moves), (select count(*) from prices) from tree"
+    ) == (2, 5000, 240)
+    assert sizes[-1] <= 1.5 * sizes[0]
+
+
+def test_a_restored_backup_is_never_overwritten(book, demo):
+    shutil.copyfile(demo.published, book.published)
+    assert "delete the folder .lagbook" in book.run().attention[0]
+    assert book.published.read_bytes() == demo.published.read_bytes()
+    shutil.rmtree(book.root / ".lagbook")
+    assert book.cli("publish").returncode == 0
+    assert_frame_equal(book.query(LEDGER), demo.query(LEDGER))

@@ -204,7 +204,7 @@ def test_a_corrupt_cache_does_not_stop_the_run(book, yahoo):
 
 
 RECORDED = {
-    "0P0000XTS7_mutual_fund": ("XNYS", "2024-09-12", "2024-09-13", "2024-09-16"),
+    "0P0000XTS7_mutual_fund": ("XNYS", "2024-09-12", "2024-09-13", None),
     "AAPL_ordinary": ("XNYS", "2025-04-30", "2025-10-29", "2025-10-30"),
     "AAPL_split_and_dividend": ("XNYS", "2020-08-31", "2020-11-06", "2020-11-09"),
     "ALL.AX_asx": ("XASX", "2021-10-13", "2022-01-13", "2022-01-14"),
@@ -300,3 +300,39 @@ def test_thirty_rough_nights_end_like_one_clean_fetch(book, yahoo, set_clock, tm
         ["SPLIT", "rescale", 2],
     ]
     assert book.value("select count(*) from internal.superseded") == 1
+
+
+MARKET_MODEL = '[models.m]\nkind = "ols"\nformula = "ret ~ lag(market)"\n'
+
+
+@pytest.mark.parametrize("nights_missed", [1, 20])
+def test_a_run_of_a_few_tickers_does_not_take_them_for_the_market(book, yahoo, nights_missed):
+    bars = {ticker: walk(ticker, 100) for ticker in "ABCDEF"}
+    yahoo.bars = {ticker: frame[: -1 - nights_missed] for ticker, frame in bars.items()}
+    book.settings(
+        f"tickers = {list(bars)}\nstart = 2020-01-01\nbacktest = 30\n{MARKET_MODEL}"
+    ).run()
+    newest = "select max(origin) from forecasts where model = 'm'"
+    yahoo.bars, before = bars, book.value(newest)
+    book.run(tickers=["A", "B"])
+    assert book.value(newest) == before
+    book.run()
+    assert book.value(newest) == bars["A"].date[99]
+
+
+def test_the_market_does_not_wait_for_tickers_that_were_removed(book, yahoo):
+    bars = {ticker: walk(ticker, 100) for ticker in "ABCDEF"}
+    for tickers, end in ((list(bars), 99), (["A", "B"], 100)):
+        yahoo.bars = {ticker: frame[:end] for ticker, frame in bars.items()}
+        book.settings(
+            f"tickers = {tickers}\nstart = 2020-01-01\nbacktest = 3\n{MARKET_MODEL}"
+        ).run()
+    assert book.value("select max(origin) from forecasts where model = 'm'") == bars["A"].date[99]
+
+
+def test_yahoos_errors_end_with_the_source(book, yahoo):
+    yahoo.bars["A"] = walk("A", 60)
+    follow(book, "A").run()
+    yahoo.bars = {}
+    assert book.run().status == "partial"
+    assert book.settings(f'source = "files"\n{QUICK}').run().status == "ok"

@@ -7,7 +7,7 @@ with linked as (
         low * price_link as low,
         if(close > 0 and adj_close > 0, close * price_link, null) as close,
         if(close > 0 and adj_close > 0, adj_close * adj_link, null) as adj_close,
-        if(volume >= 0, volume, null) as volume,
+        if(volume >= 0, volume * volume_link, null) as volume,
         date = last_date as is_last
     from internal.bars
     join scope using (ticker)

@@ -27,6 +27,7 @@ create table internal.bars (
     -- Multipliers that bring a bar from an older download onto the newest bar's basis.
     price_link double not null,
     adj_link double not null,
+    volume_link double not null,
     stored_at timestamptz not null
 );
 

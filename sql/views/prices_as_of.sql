@@ -1,6 +1,6 @@
 -- One row per ticker and date: the bar as it was known at a moment, as in prices_as_of(now()).
 with versions as (
-    select * exclude (price_link, adj_link), 'infinity'::timestamptz as replaced_at
+    select * exclude (price_link, adj_link, volume_link), 'infinity'::timestamptz as replaced_at
     from internal.bars
     union all by name
     from internal.superseded

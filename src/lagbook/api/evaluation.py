@@ -117,7 +117,7 @@ def from_frame(
         and pd.MultiIndex.from_arrays([owners[places], when[places]]).has_duplicates
     ):
         raise InputError(
-            "A date is on several rows, so their order is unknown. Name the series in a `ticker` column."
+            "A date is on several rows. Say which series each is of, in a `ticker` column."
         )
     day = None if when is None else as_days(when[places])
 

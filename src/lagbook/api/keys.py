@@ -22,7 +22,7 @@ def numbers(column: pd.Series) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def flat(frame: object) -> pd.DataFrame:
+def flat(frame: Any) -> pd.DataFrame:
     """The frame, with one text name for each column."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError("The data must be a pandas DataFrame.")
@@ -77,7 +77,8 @@ def local_dates(column: Any) -> pd.DatetimeIndex:
             column = pd.to_datetime([str(day)[:10] for day in distinct], format="%Y-%m-%d")[codes]
     except (TypeError, ValueError):
         raise InputError(
-            f"{column.name or 'The index'} must hold dates, or text like 2024-01-31. Convert it with pd.to_datetime."
+            f"{column.name or 'The index'} must hold dates, or text like 2024-01-31. "
+            "Convert it with pd.to_datetime."
         ) from None
     dates = pd.DatetimeIndex(column).tz_localize(None)
     if dates.hasnans:

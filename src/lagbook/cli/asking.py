@@ -31,6 +31,8 @@ def sql(
     if as_csv and json:
         raise InputError("Choose one of --csv and --json.")
     with reader(workspace_of(context, folder)) as con, users_query():
+        if not con.extract_statements(query):
+            raise InputError('The query is empty. Try `lagbook sql "from scoreboard"`.')
         if as_csv or json:
             names = [column[0] for column in con.execute(query).description or ()]
             rows = chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))

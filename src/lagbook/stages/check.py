@@ -8,24 +8,24 @@ import numpy as np
 
 from lagbook import sql
 from lagbook.sources import calendars
-from lagbook.store import features, prices, schema
+from lagbook.store import features, schema
 from lagbook.store.design import fetch_rows
 from lagbook.store.engine import Connection, column, transaction
 from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
 
 
 def check(run: Run, asked: Sequence[str] = ()) -> None:
     """`asked` are tickers wanted on this run, whatever the settings name."""
     con, settings = run.con, run.config.settings
     with run.stage("check"), transaction(con):
-        if spans := prices.coverage(con):
+        if spans := coverage(con):
             ends = [day for span in spans.values() for day in span]
             ends += [run.started_at.date()] if settings.source == "yahoo" else []
             years = calendars.years_for(calendars.as_days([min(ends), max(ends)]))
             _start_over_if_rules_changed(con, settings.calendar, years)
             _assign_calendars(con, settings.calendar, years)
             features.rebuild(con)
-            features.rebuild_market(con, settings.benchmark)
         needed = list({*run.config.needed(list(spans)), *asked})
         con.execute(
             "delete from internal.tickers "
@@ -35,6 +35,9 @@ def check(run: Run, asked: Sequence[str] = ()) -> None:
         by_clock = settings.source == "yahoo"
         now = (run.started_at - calendars.SETTLING).timestamp() if by_clock else None
         con.execute(sql.read("checks/states"), {"needed": needed, "now": now})
+        features.rebuild_market(
+            con, settings.benchmark, list(asked) if by_clock and asked else None
+        )
 
 
 def _start_over_if_rules_changed(con: Connection, default: str, years: tuple[int, int]) -> None:

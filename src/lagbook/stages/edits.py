@@ -8,9 +8,10 @@ from lagbook.config import load
 from lagbook.errors import InputError, nearest
 from lagbook.stages.check import check
 from lagbook.stages.load import load_files, matching
-from lagbook.store import prices, publish
+from lagbook.store import publish
 from lagbook.store.engine import transaction
 from lagbook.store.runs import Outcome, plain_errors, start_run
+from lagbook.store.tickers import coverage
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 
@@ -34,7 +35,7 @@ def accept(workspace: Workspace, ticker: str, day: date | None) -> tuple[list[st
     """Overrule a ticker's findings on one day, or else those that hold it. Gives them in words."""
     with start_run(workspace, "accept") as run:
         con, ticker = run.con, run.config.symbol(ticker)
-        if ticker not in (stored := prices.coverage(con)):
+        if ticker not in (stored := coverage(con)):
             raise InputError(f"No prices for {ticker}. {nearest(ticker, stored)}")
         findings = con.execute(
             "select date, rule, detail from internal.findings "

@@ -11,6 +11,7 @@ from lagbook.stages import load
 from lagbook.store import prices
 from lagbook.store.engine import transaction
 from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage, note_errors, note_source
 
 BATCH = 200
 """Tickers stored at a time, so that a run that is stopped keeps what came."""
@@ -26,7 +27,7 @@ def fetch(run: Run, only: Sequence[str] = ()) -> None:
     with run.stage("fetch"):
         if settings.source != "yahoo":
             load.load_changed_files(run)
-        stored = list(prices.coverage(run.con))
+        stored = list(coverage(run.con))
         wanted = run.config.needed(stored)
         for ticker in only:
             if ticker not in wanted and (settings.tickers or settings.source != "yahoo"):
@@ -45,7 +46,9 @@ def fetch(run: Run, only: Sequence[str] = ()) -> None:
         else:
             absent = sorted(set(wanted) - set(stored))
             reason = "no file has its prices. {} Import them, or mend lagbook.toml"
-            prices.note_errors(run.con, {t: reason.format(nearest(t, stored)) for t in absent})
+            note_errors(
+                run.con, {t: reason.format(nearest(t, stored)) for t in absent}, mended=stored
+            )
 
 
 def _starts(run: Run, tickers: list[str]) -> tuple[dict[str, date], dict[str, date]]:
@@ -106,6 +109,6 @@ def _from_yahoo(run: Run, tickers: list[str]) -> None:
                 if came:
                     run.outcome.bars += prices.merge(run, complete=True)
                     facts = [(t, d.calendar, d.currency, usual[t]) for t, d in came.items()]
-                    prices.note_source(con, facts)
+                    note_source(con, facts)
                 failed = {t: reply for t, reply in replies.items() if isinstance(reply, str)}
-                prices.note_errors(con, failed, mended=list(came))
+                note_errors(con, failed, mended=list(came))

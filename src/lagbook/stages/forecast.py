@@ -14,11 +14,12 @@ from lagbook.models.base import Bools, Ints, Origins, Panel
 from lagbook.models.tables import Tables
 from lagbook.sources.calendars import as_days
 from lagbook.stages.chunks import Chunk, Columns, Job, spans
-from lagbook.store import ledger, prices
+from lagbook.store import ledger
 from lagbook.store.design import Design, fetch_rows
 from lagbook.store.engine import column, transaction
 from lagbook.store.health import concerns
 from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
 
 _HISTORY = ("closes_at", "ret", "intraday", "hl_range", "rel_volume", "adj_close")
 
@@ -50,7 +51,7 @@ class Forecaster:
         self.run, self.request = run, request
         self.horizons: Ints = np.array(run.config.settings.horizons)
         self.specs = run.config.select(request.models)
-        self.tickers = list(prices.coverage(run.con))
+        self.tickers = list(coverage(run.con))
         if not self.tickers:
             causes = "\n".join(map(str, concerns(run.con)))
             raise LagbookError(causes or "No prices are stored. Run `lagbook fetch`.")

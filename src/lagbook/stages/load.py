@@ -1,6 +1,7 @@
 """Storing the prices in saved files."""
 
 import glob
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +10,7 @@ from pathlib import Path
 from lagbook.errors import InputError
 from lagbook.progress import progress
 from lagbook.sources import calendars, sample
-from lagbook.sources.files import Reading, read
+from lagbook.sources.files import MAX_BYTES, Reading, read
 from lagbook.store import prices
 from lagbook.store.engine import transaction
 from lagbook.store.runs import Run
@@ -56,8 +57,11 @@ def _key(run: Run, path: Path) -> str:
 
 
 def _signature(path: Path, date_format: str | None) -> str:
-    stat = path.stat()
-    return f"{stat.st_size} {stat.st_mtime_ns} {date_format}"
+    """By content, so that an old file that is only copied or touched overrules no newer one."""
+    if path.stat().st_size > MAX_BYTES:
+        return "too large"  # the reader says so
+    with path.open("rb") as file:
+        return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {date_format}"
 
 
 def load_files(
@@ -80,7 +84,7 @@ def load_files(
 def _store(run: Run, readings: dict[str, Reading]) -> None:
     """Merge in as few rounds as keep each ticker's files in order: the one that ends last wins."""
     con = run.con
-    rounds: dict[tuple[int, bool], list[str]] = {}
+    rounds: dict[tuple[int, bool, bool], list[str]] = {}
     turn: dict[str, int] = {}
     for table in sorted(
         readings, key=lambda t: (readings[t].last, readings[t].path.stat().st_mtime_ns)
@@ -88,15 +92,16 @@ def _store(run: Run, readings: dict[str, Reading]) -> None:
         reading = readings[table]
         number = 1 + max(turn.get(name, 0) for name in reading.tickers)
         turn |= dict.fromkeys(reading.tickers, number)
-        rounds.setdefault((number, reading.as_traded), []).append(table)
-    for (_, as_traded), (first, *others) in sorted(rounds.items()):
+        rounds.setdefault((number, reading.as_traded, "adj_close" in reading.columns), []).append(
+            table
+        )
+    for (_, as_traded, adjusted), (first, *others) in sorted(rounds.items()):
         con.execute(f"alter table {first} rename to incoming")
         for table in others:
             con.execute(f"insert into incoming from {table}; drop table {table}")
-        if as_traded:
-            prices.adjust_as_traded(con)
+        if not adjusted:
+            prices.adjust(con, "as_traded" if as_traded else "unadjusted")
         run.outcome.bars += prices.merge(run, complete=False)
-    prices.note_errors(con, {}, mended=list(turn))
 
 
 def _finished(run: Run, reading: Reading, table: str) -> Reading:

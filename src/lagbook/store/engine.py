@@ -1,5 +1,6 @@
 """DuckDB, set up the same way everywhere."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+
+from lagbook.errors import InputError
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -31,6 +34,10 @@ def connect(spill: Path | None = None) -> Connection:
 
 
 def attach(con: Connection, path: Path, name: str, *, read_only: bool = False) -> None:
+    if odd := {"?", "\\" if os.sep == "/" else "?"} & set(str(path)):
+        raise InputError(
+            f"DuckDB cannot work in a path with {odd.pop()} in it. Rename {path.parent}."
+        )
     mode = "read_only" if read_only else "storage_version 'v1.0.0'"
     con.execute(f"attach {literal(path)} as {name} (type duckdb, {mode})")
 

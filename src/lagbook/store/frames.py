@@ -29,8 +29,7 @@ def price_database(
         con.execute("set threads = 1")  # as for the fit itself
         schema.migrate(con, 0)
         con.execute(
-            "create or replace table internal.tickers as "
-            "select unnest($1) as ticker, unnest($2) as calendar, unnest(range(len($1))) as series",
+            "insert into internal.tickers (ticker, calendar) select unnest(?), unnest(?)",
             [list(tickers), list(calendar_of)],
         )
         for name, table in calendars.items():
@@ -39,7 +38,7 @@ def price_database(
             """
             create temp view checked as
             select * exclude (day), date '1970-01-01' + day::integer as date
-            from bars join internal.tickers using (series)
+            from bars join (select rowid as series, ticker, calendar from internal.tickers) using (series)
             """
         )
         # The caller has the returns already, so most formulas need no window pass for features.

@@ -1,9 +1,7 @@
 """Adding a download to the stored prices, losing nothing."""
 
-from collections.abc import Sequence
-from datetime import date
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +10,9 @@ from lagbook.models.base import Floats, Ints
 from lagbook.store.design import fetch_rows
 from lagbook.store.engine import Connection, column, registered, value
 from lagbook.store.runs import Run
-from lagbook.store.vintages import FIELDS, TOLERANCE, Change, compare, relink
+from lagbook.store.vintages import FIELDS, LINKS, TOLERANCE, Change, compare, relink
+
+_LINKED = f"({' or '.join(f'{link} <> 1' for link in LINKS)})"
 
 
 def _differs(*fields: str) -> str:
@@ -32,36 +32,6 @@ def stage(con: Connection, bars: Any) -> None:
         )
 
 
-def note_source(con: Connection, facts: list[tuple[str, str, str | None, date]]) -> None:
-    """Record each ticker's calendar and currency, and the day that the source has answered from."""
-    con.execute(
-        """
-        update internal.tickers
-        set source_calendar = new.calendar, currency = new.currency,
-            fetched_from = least(fetched_from, since)
-        from (select unnest(?), unnest(?), unnest(?::varchar[]), unnest(?))
-            new(ticker, calendar, currency, since)
-        where tickers.ticker = new.ticker
-        """,
-        list(map(list, zip(*facts, strict=True))),
-    )
-
-
-def note_errors(con: Connection, failed: dict[str, str], mended: Sequence[str] = ()) -> None:
-    """Record why some tickers were not fetched, and that others now were."""
-    con.execute(
-        """
-        merge into internal.tickers
-        using (select unnest(?::varchar[]) as ticker, unnest(?::varchar[]) as error) new
-            using (ticker)
-        when matched then update set fetch_error = error
-        when not matched and error is not null then
-            insert (ticker, fetch_error) values (new.ticker, error)
-        """,
-        [[*failed, *mended], [*failed.values(), *[None] * len(mended)]],
-    )
-
-
 def restated(con: Connection) -> list[str]:
     """Tickers whose `incoming` bars move a stored close, or bring an action not yet stored."""
     return column(
@@ -77,21 +47,9 @@ def restated(con: Connection) -> list[str]:
     )
 
 
-def adjust_as_traded(con: Connection) -> None:
-    """Compute `incoming`'s adjusted closes.
-
-    Where it follows the stored bars without overlapping them, the last of those joins it, so that
-    its actions reach back into the stored history.
-    """
-    con.execute(
-        f"""
-        insert into incoming
-        select ticker, date, {", ".join(FIELDS)} from internal.bars
-        join (select ticker, min(date) as first from incoming group by all) using (ticker)
-        qualify date < first and date = max(date) over (partition by ticker);
-        create or replace temp table incoming as {sql.read("features/adjusted")}
-        """
-    )
+def adjust(con: Connection, how: Literal["as_traded", "unadjusted"]) -> None:
+    """Work out `incoming`'s adjusted closes, which its file did not give."""
+    con.execute(f"create or replace temp table incoming as {sql.read(f'loading/{how}')}")
 
 
 def merge(run: Run, *, complete: bool) -> int:
@@ -113,7 +71,7 @@ def merge(run: Run, *, complete: bool) -> int:
             con,
             f"""
             select distinct ticker from incoming new join internal.bars old using (ticker, date)
-            where {_differs(*FIELDS)} or price_link <> 1 or adj_link <> 1 order by all
+            where {_differs(*FIELDS)} or {_LINKED} order by all
             """,
         )
         for start in range(0, len(changed), 250):
@@ -122,27 +80,26 @@ def merge(run: Run, *, complete: bool) -> int:
             "delete from incoming new using internal.bars old "
             "where (new.ticker, new.date) = (old.ticker, old.date)"
         )
-    con.execute("insert into internal.bars select *, 1, 1, ? from incoming", [run.started_at])
+    con.execute("insert into internal.bars select *, 1, 1, 1, ? from incoming", [run.started_at])
     con.execute(
         """
         update internal.tickers set
             dirty_from = least(dirty_from, new.first),
             first_date = least(first_date, new.first),
-            last_date = greatest(last_date, new.last)
+            last_date = greatest(last_date, new.last),
+            fetch_error = null
         from (select ticker, min(date) as first, max(date) as last from incoming group by all) new
         where tickers.ticker = new.ticker
         """
     )
     # The newest bar sets the basis, even if an older download came last.
     con.execute(
-        """
+        f"""
         update internal.bars
-        set price_link = bars.price_link / newest.price_link,
-            adj_link = bars.adj_link / newest.adj_link
+        set {", ".join(f"{link} = bars.{link} / newest.{link}" for link in LINKS)}
         from (
-            select ticker, price_link, adj_link
-                from internal.bars join internal.tickers using (ticker)
-            where date = last_date and (price_link <> 1 or adj_link <> 1)
+            from internal.bars join internal.tickers using (ticker)
+            where date = last_date and {_LINKED}
         ) newest
         where bars.ticker = newest.ticker
         """
@@ -163,7 +120,7 @@ def _by_ticker(
 def _restate(run: Run, tickers: list[str], complete: bool) -> None:
     """Rewrite the stored bars that `incoming` changes, and record what they were."""
     con, width = run.con, len(FIELDS)
-    stored = _by_ticker(con, "internal.bars", tickers, (*FIELDS, "price_link", "adj_link"))
+    stored = _by_ticker(con, "internal.bars", tickers, (*FIELDS, *LINKS))
     downloads = _by_ticker(con, "incoming", tickers, FIELDS)
     rewritten: list[Floats] = []
     changes: list[tuple[Any, ...]] = []
@@ -182,7 +139,7 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
             (tickers[series], shared[c.first], shared[c.last], *c[2:]) for c in found.changes
         ]
 
-    names = ("series", "day", "corrected", *FIELDS, "price_link", "adj_link")
+    names = ("series", "day", "corrected", *FIELDS, *LINKS)
     with registered(con, arrays=dict(zip(names, np.concatenate(rewritten).T.copy(), strict=True))):
         con.execute(
             """
@@ -199,7 +156,7 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
     con.execute(
         """
         insert into internal.superseded by name
-        select * exclude (price_link, adj_link), $1 as replaced_at from internal.bars
+        select * exclude (price_link, adj_link, volume_link), $1 as replaced_at from internal.bars
         semi join (from rewritten where corrected = 1) using (ticker, date)
         """,
         [run.started_at],
@@ -247,14 +204,3 @@ def _record(run: Run, changes: list[tuple[Any, ...]]) -> None:
             """,
             [run.id, run.started_at],
         )
-
-
-def coverage(con: Connection) -> dict[str, tuple[date, date]]:
-    """Each stored ticker's first and last day."""
-    query = (
-        "select ticker, first_date, last_date from internal.tickers where first_date is not null"
-    )
-    return {
-        ticker: (first, last)
-        for ticker, first, last in con.execute(f"{query} order by 1").fetchall()
-    }

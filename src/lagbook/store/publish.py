@@ -7,9 +7,15 @@ from pathlib import Path
 import duckdb
 
 from lagbook.store import schema
-from lagbook.store.engine import HELD, Connection, attach, connect, copy_keeping_locks, identifier
+from lagbook.store.engine import Connection, attach, connect, copy_keeping_locks, identifier
 from lagbook.store.working import Store, recover_leftover_wal
 from lagbook.store.workspace import Workspace, replace_durably, wal_of
+
+_RUNS = "select run_id, epoch_us(started_at) from {}.internal.runs"
+
+
+class _Foreign(Exception):
+    """The published file holds runs that the working database never made: a restored backup."""
 
 
 def publish(store: Store) -> str | None:
@@ -17,12 +23,13 @@ def publish(store: Store) -> str | None:
     workspace = store.workspace
     store.compact_if_grown()
     ours = set(schema.objects(store.con, "lagbook"))
+    history = set(store.con.execute(_RUNS.format("lagbook")).fetchall())
     copy = workspace.scratch / "next.duckdb"
     with store.detached():
         shutil.copyfile(workspace.working, copy)
         try:
-            _swap_in(workspace, copy, ours)
-        except (*HELD, duckdb.SerializationException, PermissionError) as error:
+            _swap_in(workspace, copy, ours, history)
+        except (duckdb.Error, PermissionError, _Foreign) as error:
             if "No space left" in str(error):
                 raise
             replace_durably(copy, workspace.snapshot)
@@ -33,13 +40,17 @@ def publish(store: Store) -> str | None:
     return None
 
 
-def _swap_in(workspace: Workspace, copy: Path, ours: set[tuple[str, str, str]]) -> None:
+def _swap_in(
+    workspace: Workspace, copy: Path, ours: set[tuple[str, str, str]], history: set[tuple[int, int]]
+) -> None:
     published, wal = workspace.published, wal_of(workspace.published)
     # A read-only connection is refused while a writer is attached, and keeps new writers out.
     with connect() as guard:
         if published.exists():
             attach(guard, published, "old", read_only=True)
             is_ours = schema.format_of(guard, "old", published.name) > 0
+            if is_ours and not history.issuperset(guard.execute(_RUNS.format("old")).fetchall()):
+                raise _Foreign
             replaced = schema.own_objects(guard, "old") if is_ours else set()
             if set(schema.objects(guard, "old")) - replaced:
                 _carry_over(workspace, copy, replaced, ours)
@@ -63,10 +74,7 @@ def _carry_over(
     replaced: set[tuple[str, ...]],
     ours: set[tuple[str, str, str]],
 ) -> None:
-    """Add to `copy` all that is left of the published file once lagbook's objects are dropped.
-
-    DuckDB's own database copy keeps types, constraints, indexes, sequences and comments.
-    """
+    """Make `copy` the published file with lagbook's objects renewed, and the rest untouched."""
     theirs = workspace.scratch / "theirs.duckdb"
     copy_keeping_locks(workspace.published, theirs)
     if wal_of(workspace.published).exists():
@@ -74,9 +82,9 @@ def _carry_over(
     with connect(spill=workspace.scratch / "spill") as con:
         attach(con, theirs, "theirs")
         _drop_ours(con, replaced, ours)
-        attach(con, copy, "lagbook")
-        con.execute("copy from database theirs to lagbook; checkpoint lagbook")
-    theirs.unlink()
+        attach(con, copy, "lagbook", read_only=True)
+        con.execute("checkpoint theirs; copy from database lagbook to theirs; checkpoint theirs")
+    theirs.replace(copy)
 
 
 def _drop_ours(
@@ -96,6 +104,12 @@ def _drop_ours(
 
 
 def _why_not(error: Exception) -> str:
+    if isinstance(error, _Foreign):
+        return (
+            "lagbook.duckdb was not updated: it holds runs that are not this workspace's. To go on "
+            "from it, delete the folder .lagbook. To discard it, move it away and run "
+            "`lagbook publish`."
+        )
     cause = str(error).splitlines()[0]
     if holder := re.search(r"lock is held in (.*?\(PID \d+\))", cause):
         problem = f"{holder[1]} has it open for writing. Close that, or connect read-only"

@@ -10,7 +10,7 @@ from lagbook.models.base import Bools, Floats
 
 FIELDS = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
 CLOSE, ADJ, VOLUME, DIVIDEND, SPLIT = range(3, 8)
-PRICE_LINK, ADJ_LINK = range(2)
+LINKS = ("price_link", "adj_link", "volume_link")
 
 TOLERANCE = 5e-6
 """Yahoo's adjusted close differs near its seventh digit between identical calls."""
@@ -39,7 +39,7 @@ class Comparison:
     corrected: Bools
     """Bars that no rescale accounts for, whose old values must be kept."""
     factors: Floats
-    """(bars, 2) new over old basis, for close and for adj_close; NaN where the bar does not say."""
+    """(bars, LINKS) new over old basis; NaN where the bar does not say."""
     changes: list[Change]
 
 
@@ -57,18 +57,19 @@ def compare(old: Floats, new: Floats, *, extends: bool, complete: bool) -> Compa
     steady = np.abs(np.diff(basis, axis=0)) <= allowed
     edges = [0, *(np.flatnonzero(~steady.all(axis=1)) + 1), len(old)]
 
+    no_two_agree = len(edges) > len(old) and not (np.abs(basis) <= TOLERANCE).all(axis=1).any()
     bars, corrected = new.copy(), np.zeros(len(old), bool)
-    factors = np.full((len(old), 2), np.nan)
+    factors = np.full((len(old), len(LINKS)), np.nan)
     changes: list[Change] = []
     for lo, hi in pairwise(edges):
         rows = slice(lo, hi)
         price, adj, volume = (_factor(ratio[rows, field]) for field in (CLOSE, ADJ, VOLUME))
         scale = np.array([price] * 4 + [adj, volume if price != 1 else 1, price, 1])
         # One bar alone shows a new basis only where there is no other to ask.
-        lone = extends and lo == 0 and (len(old) == 1 or price == 1)
+        lone = extends and lo == 0 and (price == 1 or no_two_agree)
         moved_alike = _matches(old[rows] * scale, new[rows], slack[rows])[:, :VOLUME].all()
-        if hi - lo > 1 or (lone and moved_alike):
-            factors[rows] = price, adj
+        if hi - lo > 1 or ((lone or price == adj == 1) and moved_alike):
+            factors[rows] = price, adj, scale[VOLUME]
         else:
             scale[:] = 1
         expected = old[rows] * scale
@@ -133,7 +134,7 @@ def _matches(a: Floats, b: Floats, slack: Floats) -> Bools:
 def _rounding(values: Floats) -> Floats:
     """The relative error of numbers that were cut to a few decimals, judged by column."""
     half_unit = np.zeros(values.shape[1])
-    for decimals in (6, 4, 3, 2):
+    for decimals in (6, 4, 3, 2, 1, 0):
         half_unit[~(np.abs(values.round(decimals) - values) > 0).any(axis=0)] = (
             0.5 * 10.0**-decimals
         )

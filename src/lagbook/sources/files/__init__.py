@@ -6,7 +6,8 @@ DuckDB read a clean file directly and sends any other through `cells`. `tidy` le
 ticker and day.
 """
 
+from lagbook.sources.files.grid import MAX_BYTES
 from lagbook.sources.files.reader import read
 from lagbook.sources.files.reading import Reading
 
-__all__ = ["Reading", "read"]
+__all__ = ["MAX_BYTES", "Reading", "read"]
