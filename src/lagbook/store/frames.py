@@ -38,7 +38,8 @@ def price_database(
             """
             create temp view checked as
             select * exclude (day), date '1970-01-01' + day::integer as date
-            from bars join (select rowid as series, ticker, calendar from internal.tickers) using (series)
+            from bars
+            join (select rowid as series, ticker, calendar from internal.tickers) using (series)
             """
         )
         # The caller has the returns already, so most formulas need no window pass for features.
