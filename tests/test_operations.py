@@ -27,11 +27,11 @@ from tests.book import LEDGER, QUICK, Book, market
 NEVER = '[schedule]\ncron = "0 0 1 1 *"\n'
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=120, pause=0.2):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.2)
+        time.sleep(pause)
     return result
 
 
@@ -290,9 +290,10 @@ def test_dask_gives_the_local_results_even_when_a_worker_is_killed(tmp_path, pre
             with subprocess.Popen(book.command("run"), stderr=subprocess.PIPE, text=True) as run:
                 busy = until(
                     lambda: (
-                        [worker for worker, tasks in client.processing().items() if tasks]
+                        [w for w, tasks in client.processing().items() if tasks]
                         or run.poll() is not None
-                    )
+                    ),
+                    pause=0.002,
                 )
                 assert busy is not True, run.stderr.read()
                 if name == "killed":

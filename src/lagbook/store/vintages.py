@@ -9,7 +9,7 @@ import numpy as np
 from lagbook.models.base import Bools, Floats
 
 FIELDS = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
-CLOSE, ADJ, VOLUME, DIVIDEND, SPLIT = range(3, 8)
+CLOSE, ADJ, VOLUME, DIVIDEND = range(3, 7)
 LINKS = ("price_link", "adj_link", "volume_link")
 
 TOLERANCE = 5e-6

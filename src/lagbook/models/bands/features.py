@@ -165,18 +165,18 @@ class Market:
     def __init__(self, history: History) -> None:
         self.history = history
         self.closes = np.unique(history.closed_at)
-        self.session = np.empty(len(history.day), np.int32)
+        self.closing = np.empty(len(history.day), np.int32)
         self.kind = np.empty(len(history.day), np.int8)
         self.informative = np.empty(len(history.day), np.bool_)
         self.sums: dict[str, Floats] = {}
         for block, _ in self.blocks():
             kind, informative = block.kind(), block.informative()
-            session = 2 * np.searchsorted(self.closes, block.bars.closed_at) + (kind >= WEEKENDS)
+            closing = 2 * np.searchsorted(self.closes, block.bars.closed_at) + (kind >= WEEKENDS)
             self.kind[block.rows], self.informative[block.rows] = kind, informative
-            self.session[block.rows] = session
+            self.closing[block.rows] = closing
             for name, values in block.shared().items():
                 total = self.sums.setdefault(name, np.zeros(2 * len(self.closes)))
-                np.add.at(total, session, np.where(informative, values, 0))
+                np.add.at(total, closing, np.where(informative, values, 0))
 
     def blocks(self, rows: Ints | None = None) -> Iterator[tuple[Block, slice]]:
         """The blocks that hold any of the ascending rows, and which of them each holds."""
@@ -195,9 +195,9 @@ class Features:
         self.block, self.rows = block, rows - block.rows.start
         self.kind = market.kind[rows]
         self.typical = block.typical[self.rows]
-        session, informative = market.session[block.rows], market.informative[block.rows]
+        closing, informative = market.closing[block.rows], market.informative[block.rows]
         others = {
-            name: market.sums[name].take(session) - np.where(informative, own, 0)
+            name: market.sums[name].take(closing) - np.where(informative, own, 0)
             for name, own in block.shared().items()
         }
         peers = others.pop("count")
