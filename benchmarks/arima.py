@@ -21,11 +21,11 @@ import pandas as pd
 from statsmodels.tsa.arima.model import ARIMA
 
 import lagbook
+from benchmarks.bands_data import STOCKS
 from lagbook.models.arima import Arima
 from lagbook.models.base import Floats, Origins, Panel
+from tests.shared import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("LAGBOOK_TEST_DATA", ROOT.parent / "shared" / "data"))
 ROWS, ORIGINS = 1260, 250
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 WORK: dict[str, Callable[..., Any]] = {
@@ -40,7 +40,7 @@ WORK: dict[str, Callable[..., Any]] = {
 
 def held_out(rows: int) -> pd.DataFrame:
     """Series of `rows` prices, whose names sort in the order in which they come."""
-    bars = duckdb.read_parquet(str(DATA / "markets" / "us_sp500_2014_2024.parquet"))
+    bars = duckdb.read_parquet(str(STOCKS))
     stocks = bars.select("ticker, date, adj_close").order("ticker, date").df().dropna()
     long = [stock for _, stock in stocks.groupby("ticker") if len(stock) > ROWS][1::2]
     parts = [part for s in long if len(s) > 2 * ROWS for part in (s[:rows], s[-rows:])]

@@ -1,10 +1,18 @@
-"""The SQL files. Each begins with a comment that says what one row is."""
+"""The SQL files, each headed by what one row is, and the quoting of text into SQL."""
 
 import tomllib
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def identifier(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 def read(name: str) -> str:

@@ -8,13 +8,14 @@ from lagbook.models.tables import Table, explained, finite, gaussian_loglik
 
 MOST_TERMS = 22
 MOST_LISTED = 4096
-DEPENDENT = 1e-11
 
 
 def all_subsets(
     names: list[str], y: Floats, x: Floats, intercept: bool, held_out: tuple[Floats, Floats] | None
 ) -> Table:
     """The subsets by BIC, best first. Of very many, the best and the best of each size are kept."""
+    from lagbook.kernels.linear import DEPENDENT
+
     n, k = x.shape
     if not 1 <= k <= MOST_TERMS:
         raise InputError(

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lagbook import sql
-from lagbook.store.engine import Connection, literal
+from lagbook.sql import literal
+from lagbook.store.engine import Connection
 
 STATIC_ROWS = 150
 """Rows written into the page itself, for readers without JavaScript."""

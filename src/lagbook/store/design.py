@@ -11,7 +11,8 @@ from lagbook.formula import Compiler, Formula, Variable
 from lagbook.formula.compiler import Column
 from lagbook.formula.tree import Node
 from lagbook.models.base import Floats, Ints
-from lagbook.store.engine import Connection, literal
+from lagbook.sql import literal
+from lagbook.store.engine import Connection
 
 SERIES = "(select unnest($tickers::varchar[]) as ticker, unnest(range(len($tickers))) as series)"
 """Numbers the tickers in the parameter of that name."""

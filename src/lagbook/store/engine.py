@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 
 from lagbook.errors import InputError
+from lagbook.sql import literal
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -40,14 +41,6 @@ def attach(con: Connection, path: Path, name: str, *, read_only: bool = False) -
         )
     mode = "read_only" if read_only else "storage_version 'v1.0.0'"
     con.execute(f"attach {literal(path)} as {name} (type duckdb, {mode})")
-
-
-def literal(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def identifier(*parts: str) -> str:
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 def value(con: Connection, query: str, *parameters: object) -> Any:

@@ -4,7 +4,8 @@ import hashlib
 
 from lagbook import sql
 from lagbook.errors import LagbookError
-from lagbook.store.engine import Connection, column, identifier, literal, transaction, value
+from lagbook.sql import identifier, literal
+from lagbook.store.engine import Connection, column, transaction, value
 
 HELPER_VIEWS = ("visible_days", "aligned")
 PUBLIC_VIEWS = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from lagbook.sources.files.quoting import literal
+from lagbook.sql import literal
 
 YEARS = range(1800, 2200)
 

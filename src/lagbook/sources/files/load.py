@@ -12,7 +12,8 @@ from lagbook.sources.files.dates import YEARS, Dates
 from lagbook.sources.files.grid import Grid
 from lagbook.sources.files.layout import Layout, Series
 from lagbook.sources.files.names import VALUES
-from lagbook.sources.files.quoting import literal, path_literal
+from lagbook.sources.files.quoting import path_literal
+from lagbook.sql import literal
 
 _NO_ACTION = {"dividend": "0", "split": "0, 1"}
 

@@ -10,7 +10,8 @@ from lagbook.sources.files import layout
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, Row
 from lagbook.sources.files.numbers import Stored
-from lagbook.sources.files.quoting import literal, path_literal
+from lagbook.sources.files.quoting import path_literal
+from lagbook.sql import literal
 
 _NUMERIC = re.compile(r"DOUBLE|FLOAT|DECIMAL\(.*\)|U?[A-Z]*INT(EGER)?")
 _PANDAS_ZONE = re.compile(rb'"timezone": ?"(\w+/[\w/+-]+)"')

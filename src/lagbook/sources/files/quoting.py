@@ -1,19 +1,10 @@
-"""A user's text made safe for SQL and for messages.
-
-Values are quoted into SQL because passing a parameter makes DuckDB import pandas.
-"""
+"""A user's paths made safe for SQL, and text for messages."""
 
 import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+from lagbook.sql import literal
 
 
 def path_literal(path: Path) -> str:

@@ -16,12 +16,13 @@ from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, check_size
 from lagbook.sources.files.names import key
 from lagbook.sources.files.parquet import Parquet
-from lagbook.sources.files.quoting import identifier, plain, some
+from lagbook.sources.files.quoting import plain, some
 from lagbook.sources.files.reading import Reading
 from lagbook.sources.files.spelling import date_spelling, decimal_mark
 from lagbook.sources.files.text import Text
 from lagbook.sources.files.tidy import TwoCloses, no_prices, tidy
 from lagbook.sources.files.workbook import Workbook
+from lagbook.sql import identifier
 
 # A browser's " (1)" on a second download, and the extensions.
 _AFTER_TICKER = re.compile(

@@ -12,7 +12,8 @@ from lagbook.errors import InputError
 from lagbook.sources.files import layout
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, Row
-from lagbook.sources.files.quoting import literal, path_literal
+from lagbook.sources.files.quoting import path_literal
+from lagbook.sql import literal
 
 SEPARATORS = "\t;|, "  # those that also occur inside cells come last
 # Prices hold too few letters to tell one single-byte code page from another, so only one is listed.
