@@ -26,7 +26,7 @@ def age(folder: Path, tickers: int, nights: int, settings: str) -> tuple[float, 
 
 
 if __name__ == "__main__":
-    from lagbook.flows.hosting.server import OwnServer
+    from lagbook.hosting.server import OwnServer
 
     server = OwnServer.temporary()
     os.environ.update(server.ready().env)

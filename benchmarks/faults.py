@@ -80,7 +80,7 @@ def survive(folder: Path, kills: int, seed: int) -> int:
 
 
 if __name__ == "__main__":
-    from lagbook.flows.hosting.server import OwnServer
+    from lagbook.hosting.server import OwnServer
 
     server, kills = OwnServer.temporary(), int(sys.argv[1]) if len(sys.argv) > 1 else 50
     os.environ.update(server.ready().env)

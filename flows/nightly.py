@@ -4,8 +4,9 @@ from datetime import date
 
 from prefect import flow
 
-from lagbook.stages.forecast import Request
-from lagbook.store.runs import Outcome
+from lagbook.steps.forecast import Request
+from lagbook.steps.results import Outcome
+from lagbook.store.runs import timed
 from lagbook.tasks import steps
 from lagbook.tasks.fitting import forecast
 from lagbook.tasks.tracking import already_caught_up, final_state, notify_of_crash, tracked
@@ -30,10 +31,12 @@ def nightly(
         return skipped
     with tracked(workspace, "run", whole=not (tickers or models or as_of)) as run:
         request = Request.of(run.config, tickers, models, last=as_of)
-        steps.fetch(run, request.tickers)
+        fetched = steps.fetch(run, request.tickers)
         steps.check(run, request.tickers)
-        forecast(run, request)
+        with timed(run, "fit"):
+            made = forecast(run, request)
         steps.score(run)
-        steps.publish(run, request.tickers)
-        steps.report(run)
-    return final_state(run.outcome)
+        outcome = Outcome(run.id, made.as_of, fetched.bars, made.written)
+        outcome = steps.publish(run, outcome, request.tickers)
+        outcome = steps.report(run, outcome)
+    return final_state(run, outcome)

@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
@@ -20,13 +21,25 @@ def read(name: str) -> str:
 
 
 @cache
+def _glossaries() -> list[dict]:
+    paths = sorted(FOLDER.glob("columns/*.toml"))
+    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
+
+
 def meanings(relation: str) -> dict[str, str]:
     """What each column's name means in a relation."""
-    glossary = tomllib.loads((FOLDER / "views" / "columns.toml").read_text(encoding="utf-8"))
-    particular = glossary.pop("in").get(relation, {})
-    return glossary | particular
+    usual: dict[str, str] = {}
+    particular: dict[str, str] = {}
+    for glossary in _glossaries():
+        usual |= {name: text for name, text in glossary.items() if name != "in"}
+        particular |= glossary.get("in", {}).get(relation, {})
+    return usual | particular
 
 
 def migrations() -> list[str]:
-    """The scripts that lead to each format version, the first one first."""
-    return [read(f"migrations/{path.stem}") for path in sorted(FOLDER.glob("migrations/*.sql"))]
+    """The script that leads to each format version: the files that begin with its number."""
+    paths = sorted(FOLDER.glob("migrations/*.sql"))
+    return [
+        "\n".join(read(f"migrations/{path.stem}") for path in files)
+        for _, files in groupby(paths, key=lambda path: path.name[:4])
+    ]

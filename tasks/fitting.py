@@ -9,10 +9,10 @@ from typing import Any
 from prefect.settings import temporary_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from lagbook.engine.chunks import Chunk, Fitted
 from lagbook.errors import InputError, LagbookError
 from lagbook.progress import progress
-from lagbook.stages.chunks import Chunk, Fitted
-from lagbook.stages.forecast import Forecaster, Request
+from lagbook.steps.forecast import Forecaster, Request
 from lagbook.store.runs import Run
 from lagbook.tasks.steps import step
 
@@ -29,22 +29,22 @@ def write_ledger(forecaster: Forecaster) -> None:
     forecaster.write()
 
 
-def forecast(run: Run, request: Request) -> None:
+def forecast(run: Run, request: Request) -> Forecaster:
     """Keep the workers busy, with only a few chunks in memory at a time."""
-    with run.stage("fit"):
-        forecaster = Forecaster(run, request)
-        with _workers(run.config.settings.dask) as (runner, threads):
-            spans = forecaster.spans(at_least=2 * threads)
-            running: deque[Any] = deque()
-            with progress("Fitting", len(spans)) as advance:
-                while spans or running:
-                    if spans and len(running) <= 2 * threads:
-                        chunk = forecaster.chunk(*spans.pop(0))
-                        running.append(runner.submit(fit_chunk, {"chunk": chunk}))
-                    else:
-                        forecaster.collect(running.popleft().result().tables)
-                        advance(1)
-        write_ledger(forecaster)
+    forecaster = Forecaster(run, request)
+    with _workers(run.config.settings.dask) as (runner, threads):
+        spans = forecaster.spans(at_least=2 * threads)
+        running: deque[Any] = deque()
+        with progress("Fitting", len(spans)) as advance:
+            while spans or running:
+                if spans and len(running) <= 2 * threads:
+                    chunk = forecaster.chunk(*spans.pop(0))
+                    running.append(runner.submit(fit_chunk, {"chunk": chunk}))
+                else:
+                    forecaster.collect(running.popleft().result().tables)
+                    advance(1)
+    write_ledger(forecaster)
+    return forecaster
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.context import FlowRunContext
 from prefect.states import Completed
 
-from lagbook.stages.notify import notify
-from lagbook.store.runs import Outcome, Run, start_run
+from lagbook.steps.notify import notify
+from lagbook.steps.results import Outcome
+from lagbook.store.runs import Run, start_run
 from lagbook.store.workspace import Workspace
 
 CATCH_UP = "catch-up"
@@ -31,9 +32,6 @@ def tracked(folder: str, command: str, *, whole: bool = False) -> Iterator[Run]:
         notify(workspace, f"{command} failed", str(error))
         _leave_artifact([f"{command} failed.", str(error)])
         raise
-    if run.outcome.attention:
-        notify(workspace, f"{command} needs attention", "\n".join(run.outcome.attention))
-    _leave_artifact([run.outcome.summary, *run.outcome.attention, str(run.outcome.report or "")])
 
 
 def _leave_artifact(lines: list[str]) -> None:
@@ -41,7 +39,10 @@ def _leave_artifact(lines: list[str]) -> None:
     create_markdown_artifact("\n\n".join(as_text), key="lagbook-summary", description="Summary")
 
 
-def final_state(outcome: Outcome) -> Any:
+def final_state(run: Run, outcome: Outcome) -> Any:
+    if outcome.attention:
+        notify(run.workspace, f"{run.command} needs attention", "\n".join(outcome.attention))
+    _leave_artifact([outcome.summary, *outcome.attention, str(outcome.report or "")])
     name = "Partial" if outcome.status == "partial" else "Completed"
     return Completed(
         name=name, message="\n".join([outcome.summary, *outcome.attention]), data=outcome

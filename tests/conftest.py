@@ -1,5 +1,7 @@
 import os
 import socket
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -32,18 +34,21 @@ def no_outside_world(tmp_path_factory):
 @pytest.fixture(scope="session")
 def prefect_server(no_outside_world):
     """One real server for every flow that the tests run, in this process or another."""
-    from lagbook.flows.hosting.server import OwnServer, using
+    from lagbook.hosting.server import Access, OwnServer, send_what_is_queued, using
 
-    server = OwnServer.temporary()
-    access = server.ready()
-    with pytest.MonkeyPatch.context() as patch, using(access):
+    with ExitStack() as stack:
+        if kept := os.environ.get("LAGBOOK_TEST_PREFECT"):  # see tests/server.py
+            access = Access(*Path(kept).read_text().split())
+        else:
+            server = OwnServer.temporary()
+            stack.callback(server.child.stop, grace=5)
+            access = server.ready()
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        stack.enter_context(using(access))
         for name, value in access.env.items():
             patch.setenv(name, value)
         yield access
-        from lagbook.flows.hosting.server import send_what_is_queued
-
         send_what_is_queued()
-    server.child.stop(grace=5)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from lagbook import sql
 from lagbook.store import schema
-from lagbook.store.engine import connect, value
+from lagbook.store.connection import connect, value
 from tests.shared import ROOT
 
 PAGE = ROOT / "docs" / "database.md"

@@ -20,7 +20,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from benchmarks import faults
-from lagbook.flows.hosting.server import Access
+from lagbook.hosting.server import Access
 from lagbook.store.workspace import Workspace
 from tests.book import LEDGER, QUICK, Book, market
 
@@ -136,7 +136,7 @@ def test_serve_with_its_own_server(book):
 
 def test_serve_catches_up_once_and_its_schedule_fires(book, prefect_server):
     """On the user's own server. Killing `serve` outright leaves nothing behind either."""
-    from lagbook.flows.hosting.server import OwnServer, new_password
+    from lagbook.hosting.server import OwnServer, new_password
 
     env = {
         "PREFECT_API_URL": "",

@@ -154,7 +154,7 @@ def test_rule_6_chunks_and_single_tickers_change_nothing(tmp_path, prefect_serve
         Book(tmp_path / name).from_frame(market("ABCDE", 300), "backtest = 30") for name in "ab"
     )
     whole.run()
-    monkeypatch.setattr("lagbook.stages.chunks.MOST_ORIGINS", 1)
+    monkeypatch.setattr("lagbook.engine.chunks.MOST_ORIGINS", 1)
     pieces.run(tickers=["D"])
     assert set(pieces.query(LEDGER).ticker) == {"D"}
     pieces.run()

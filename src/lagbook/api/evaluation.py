@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lagbook.api.keys import dates_of, flat, local_dates, number_tickers, numbers, tickers_of
+from lagbook.api.frame_columns import (
+    dates_of,
+    flat,
+    local_dates,
+    number_tickers,
+    numbers,
+    tickers_of,
+)
 from lagbook.api.prices import Prices
 from lagbook.errors import InputError, nearest
 from lagbook.formula import CALENDAR, FEATURES, Formula, Term, Variable
@@ -14,8 +21,8 @@ from lagbook.formula.tree import Node, Number, error_at
 from lagbook.models.base import Floats, Ints
 from lagbook.models.question import Options
 from lagbook.sources.calendars import as_days
+from lagbook.store.connection import Connection
 from lagbook.store.design import Design
-from lagbook.store.engine import Connection
 from lagbook.store.frames import read_plain
 
 Extras = Sequence[tuple[Node, int]]

@@ -9,11 +9,12 @@ import pandas as pd
 
 from lagbook.api.prices import Prices
 from lagbook.config import Outputs
+from lagbook.engine.chunks import spans
+from lagbook.engine.panels import Columns
 from lagbook.errors import InputError
 from lagbook.models.base import Origins
 from lagbook.models.registry import build, validated
 from lagbook.models.tables import Table, run_model, stacked
-from lagbook.stages.chunks import Columns, spans
 from lagbook.store.design import Design
 
 

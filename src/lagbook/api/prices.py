@@ -6,12 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagbook.api.keys import dates_of, flat, local_dates, number_tickers, numbers, tickers_of
+from lagbook.api.frame_columns import (
+    dates_of,
+    flat,
+    local_dates,
+    number_tickers,
+    numbers,
+    tickers_of,
+)
 from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula
 from lagbook.models.base import Floats, Ints, Panel
 from lagbook.sources import calendars
-from lagbook.store.engine import Connection
+from lagbook.store.connection import Connection
 from lagbook.store.frames import price_database
 from lagbook.store.vintages import FIELDS
 

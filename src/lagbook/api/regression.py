@@ -16,7 +16,7 @@ from lagbook.models.question import Options, Sample, answer
 from lagbook.models.registry import validated
 from lagbook.models.tables import Table
 from lagbook.sources.calendars import as_days, row_numbers
-from lagbook.store.engine import column
+from lagbook.store.connection import column
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
 

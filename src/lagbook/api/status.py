@@ -1,7 +1,8 @@
 """A workspace's state, in a few lines."""
 
 from lagbook import clock
-from lagbook.store.health import concerns
+from lagbook.concerns import sentences
+from lagbook.store.concerns import stored
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
 
@@ -34,7 +35,7 @@ def describe(workspace: Workspace) -> list[str]:
             "Findings   "
             + counts("select action, count(*) from main.problems group by all order by all"),
         ]
-        attention = [*failure, *map(str, concerns(con))]
+        attention = [*failure, *sentences(stored(con))]
     if workspace.snapshot.exists():
         attention.append(
             "lagbook.duckdb is behind. Close what holds it, then run `lagbook publish`."

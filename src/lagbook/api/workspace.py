@@ -13,7 +13,7 @@ from lagbook.store.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-    from lagbook.store.runs import Outcome
+    from lagbook.steps.results import Outcome
 
 Folder = str | os.PathLike[str]
 
@@ -44,13 +44,13 @@ def query(sql: str, dir: Folder = ".", parameters: Sequence[object] = ()) -> "pd
 
 def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) -> "Outcome":
     """Run one of lagbook.flows to its end, against whichever Prefect server applies."""
-    from lagbook.flows.hosting.server import connected
-    from lagbook.stages.notify import notify
-    from lagbook.store.runs import plain_errors
+    from lagbook.hosting.server import connected
+    from lagbook.steps.notify import notify
+    from lagbook.store.troubles import plain_errors
 
     def load_everything() -> None:
         from lagbook.config import load
-        from lagbook.stages.warm_up import warm_up
+        from lagbook.steps.warm_up import warm_up
 
         config = load(workspace.settings)
         config.select(parameters.get("models", ()))
@@ -90,14 +90,14 @@ def trigger(
 ) -> tuple[str, Any]:
     """Start a run of the served nightly flow. Gives its name and its Prefect state."""
     from lagbook.config import load
-    from lagbook.flows.hosting import server
+    from lagbook.hosting import server
 
     load(workspace.settings).select(models)
     if not server.is_served(workspace):
         raise LagbookError(
             "This workspace is not served. Start `lagbook serve`, or use `lagbook run`."
         )
-    from lagbook.flows.hosting import deployments
+    from lagbook.hosting import deployments
 
     parameters = {"tickers": tickers, "models": models, "as_of": as_of and as_of.isoformat()}
     with server.using(server.served_access(workspace)):

@@ -10,7 +10,7 @@ import typer
 from lagbook.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lagbook.store.runs import Outcome
+    from lagbook.steps.results import Outcome
 
 app = typer.Typer(
     add_completion=False,

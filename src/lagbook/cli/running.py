@@ -39,7 +39,7 @@ def fetch(context: typer.Context, ticker: Tickers = None, folder: Folder = None)
     """Bring prices and features up to date, and fit nothing."""
     from lagbook.api.workspace import run_flow
 
-    conclude(run_flow(workspace_of(context, folder), "partial", "fetch", tickers=ticker))
+    conclude(run_flow(workspace_of(context, folder), "parts", "fetch", tickers=ticker))
 
 
 @app.command()
@@ -55,13 +55,13 @@ def backtest(
     from lagbook.api.workspace import run_flow
 
     parameters = {"start": start, "end": end, "tickers": ticker, "models": model or []}
-    conclude(run_flow(workspace_of(context, folder), "partial", "backtest", **parameters))
+    conclude(run_flow(workspace_of(context, folder), "parts", "backtest", **parameters))
 
 
 @app.command()
 def report(context: typer.Context, folder: Folder = None) -> None:
     """Write the report again from what is stored."""
-    from lagbook.stages.edits import report_now
+    from lagbook.steps.again import report_now
 
     print(report_now(workspace_of(context, folder)))
 
@@ -69,7 +69,7 @@ def report(context: typer.Context, folder: Folder = None) -> None:
 @app.command()
 def publish(context: typer.Context, folder: Folder = None) -> None:
     """Bring lagbook.duckdb up to date, after something held it."""
-    from lagbook.stages.edits import publish_now
+    from lagbook.steps.again import publish_now
 
     workspace = workspace_of(context, folder)
     if obstacle := publish_now(workspace):
@@ -86,7 +86,7 @@ def serve(
     folder: Folder = None,
 ) -> None:
     """Run the night on its schedule, until stopped."""
-    from lagbook.flows.hosting.supervisor import serve as supervise
+    from lagbook.hosting.supervisor import serve as supervise
 
     supervise(workspace_of(context, folder), port)
 

@@ -70,7 +70,7 @@ def import_files(
     """Load saved price files: CSV, Excel or Parquet."""
     import shutil
 
-    from lagbook.stages import edits
+    from lagbook.steps import mending
 
     workspace = workspace_of(context, folder)
     is_new = not any(
@@ -79,7 +79,7 @@ def import_files(
     if is_new:
         setup.create(workspace, setup.files_source([]))
     try:
-        descriptions, outcome = edits.import_files(workspace, files, ticker, date_format)
+        descriptions, outcome = mending.import_files(workspace, files, ticker, date_format)
     except InputError:
         if is_new:
             workspace.settings.unlink()
@@ -102,9 +102,9 @@ def accept(
     folder: Folder = None,
 ) -> None:
     """Overrule a data check, for good."""
-    from lagbook.stages import edits
+    from lagbook.steps import mending
 
-    findings, outcome = edits.accept(workspace_of(context, folder), ticker, day)
+    findings, outcome = mending.accept(workspace_of(context, folder), ticker, day)
     for finding in findings:
         print(f"Accepted {finding}.")
     for line in (*outcome.attention, "The next `lagbook run` fits on it."):

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lagbook import clock
+from lagbook.concerns import grouped
 from lagbook.errors import LagbookError
 from lagbook.report.charts import Axis
 from lagbook.report.pages import render
 from lagbook.report.series import chart_data, packed
 from lagbook.report.tables import table
-from lagbook.store.engine import Connection, value
-from lagbook.store.health import concerns
+from lagbook.store.concerns import stored
+from lagbook.store.connection import Connection, value
 from lagbook.store.runs import Run
 from lagbook.store.workspace import replace_durably
 
@@ -97,9 +98,8 @@ def _page(run: Run, day: date) -> str:
         bands=next(
             (row for row in pooled if row["mode"] == judged and row["cover95"] is not None), None
         ),
-        concerns=concerns(con),
-        behind=run.unpublished
-        or ("lagbook.duckdb is behind." if run.workspace.snapshot.exists() else None),
+        concerns=grouped(stored(con)),
+        behind=("lagbook.duckdb is behind." if run.workspace.snapshot.exists() else None),
         breaches=next(
             iter(
                 _rows(

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from lagbook.store.connection import Connection, column
 from lagbook.store.design import SERIES
-from lagbook.store.engine import Connection, column
 
 BLOCK = 50
 FINE_STEPS, COARSE_STEPS = 8000, 250

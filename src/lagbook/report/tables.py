@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lagbook import sql
 from lagbook.sql import literal
-from lagbook.store.engine import Connection
+from lagbook.store.connection import Connection
 
 STATIC_ROWS = 150
 """Rows written into the page itself, for readers without JavaScript."""

@@ -12,7 +12,7 @@ from lagbook.formula.compiler import Column
 from lagbook.formula.tree import Node
 from lagbook.models.base import Floats, Ints
 from lagbook.sql import literal
-from lagbook.store.engine import Connection
+from lagbook.store.connection import Connection
 
 SERIES = "(select unnest($tickers::varchar[]) as ticker, unnest(range(len($tickers))) as series)"
 """Numbers the tickers in the parameter of that name."""

@@ -10,9 +10,11 @@ from lagbook import sql
 from lagbook.formula import Compiler, Variable
 from lagbook.formula.tree import Node
 from lagbook.models.base import Floats
-from lagbook.store import features, schema
+from lagbook.store import schema
+from lagbook.store.calendars import put_calendar
+from lagbook.store.connection import Connection, connect, registered
 from lagbook.store.design import CALENDAR_TERMS, ordered
-from lagbook.store.engine import Connection, connect, registered
+from lagbook.store.market import rebuild_market
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def price_database(
             [list(tickers), list(calendar_of)],
         )
         for name, table in calendars.items():
-            features.put_calendar(con, name, table.days, table.is_open, table.closes_at)
+            put_calendar(con, name, table.days, table.is_open, table.closes_at)
         con.execute(
             """
             create temp view checked as
@@ -52,7 +54,7 @@ def price_database(
         )
         schema.create_helper_views(con)
         if "market" in variables:
-            features.rebuild_market(con, benchmark)
+            rebuild_market(con, benchmark)
         yield con
 
 

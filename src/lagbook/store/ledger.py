@@ -9,8 +9,8 @@ from lagbook.config import Spec
 from lagbook.models.bands import Bands
 from lagbook.models.base import Bools, Ints, Panel
 from lagbook.models.tables import Table, Tables, stacked
+from lagbook.store.connection import Connection, registered, value
 from lagbook.store.design import SERIES
-from lagbook.store.engine import Connection, registered, value
 from lagbook.store.runs import Run
 
 

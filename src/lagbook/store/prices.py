@@ -7,8 +7,8 @@ import numpy as np
 
 from lagbook import sql
 from lagbook.models.base import Floats, Ints
+from lagbook.store.connection import Connection, column, registered, value
 from lagbook.store.design import fetch_rows
-from lagbook.store.engine import Connection, column, registered, value
 from lagbook.store.runs import Run
 from lagbook.store.vintages import FIELDS, LINKS, TOLERANCE, Change, compare, relink
 

@@ -8,7 +8,7 @@ import duckdb
 
 from lagbook.sql import identifier
 from lagbook.store import schema
-from lagbook.store.engine import Connection, attach, connect, copy_keeping_locks
+from lagbook.store.connection import Connection, attach, connect, copy_keeping_locks
 from lagbook.store.working import Store, recover_leftover_wal
 from lagbook.store.workspace import Workspace, replace_durably, wal_of
 

@@ -9,7 +9,7 @@ import duckdb
 
 from lagbook.errors import InputError, LagbookError
 from lagbook.store import schema
-from lagbook.store.engine import HELD, Connection, attach, connect, copy_keeping_locks
+from lagbook.store.connection import HELD, Connection, attach, connect, copy_keeping_locks
 from lagbook.store.workspace import Workspace
 
 

@@ -5,13 +5,29 @@ import hashlib
 from lagbook import sql
 from lagbook.errors import LagbookError
 from lagbook.sql import identifier, literal
-from lagbook.store.engine import Connection, column, transaction, value
+from lagbook.store.connection import Connection, column, transaction, value
 
 HELPER_VIEWS = ("visible_days", "aligned")
 PUBLIC_VIEWS = (
-    *("prices", "restatements", "problems", "tickers", "features", "runs", "models"),
-    *("fits", "fit_history", "coefficients", "coefficient_history", "coefficient_moves"),
-    *("forecasts", "scores", "scoreboard", "outlook", "breaches", "calibration"),
+    "prices",
+    "restatements",
+    "problems",
+    "tickers",
+    "features",
+    "runs",
+    "concerns",
+    "models",
+    "fits",
+    "fit_history",
+    "coefficients",
+    "coefficient_history",
+    "coefficient_moves",
+    "forecasts",
+    "scores",
+    "scoreboard",
+    "outlook",
+    "breaches",
+    "calibration",
     "live_vs_backtest",
 )
 """Each comes after those that it reads."""
@@ -73,7 +89,7 @@ def migrate(con: Connection, start: int, stop: int | None = None) -> None:
 def upgrade(con: Connection, file_name: str) -> None:
     """Bring the database in use to this release's format and views, all at once or not at all."""
     version = format_of(con, "lagbook", file_name)
-    files = sorted((sql.FOLDER / "views").iterdir())
+    files = sorted([*sql.FOLDER.glob("views/*.sql"), *sql.FOLDER.glob("columns/*.toml")])
     views = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     if version == len(sql.migrations()) and get(con, "views") == views:
         return

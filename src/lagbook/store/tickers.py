@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from lagbook.store.engine import Connection
+from lagbook.store.connection import Connection
 
 
 def coverage(con: Connection) -> dict[str, tuple[date, date]]:

@@ -14,7 +14,7 @@ from lagbook import clock
 from lagbook.errors import LagbookError
 from lagbook.sql import identifier
 from lagbook.store import schema
-from lagbook.store.engine import HELD, Connection, attach, connect, copy_keeping_locks
+from lagbook.store.connection import HELD, Connection, attach, connect, copy_keeping_locks
 from lagbook.store.workspace import Workspace, replace_durably, wal_of
 
 log = logging.getLogger("lagbook")

@@ -11,8 +11,8 @@ from filelock import Timeout
 
 from lagbook.config import load
 from lagbook.errors import LagbookError
-from lagbook.flows.hosting.children import Child
-from lagbook.flows.hosting.server import (
+from lagbook.hosting.children import Child
+from lagbook.hosting.server import (
     Access,
     OwnServer,
     configured_url,

@@ -4,14 +4,14 @@ import numpy as np
 
 from lagbook import sql
 from lagbook.models.verdict import judge, loss_moments
+from lagbook.store.connection import registered, transaction
 from lagbook.store.design import ordered
-from lagbook.store.engine import registered, transaction
 from lagbook.store.runs import Run
 
 
 def score(run: Run) -> None:
     con = run.con
-    with run.stage("score"), transaction(con):
+    with transaction(con):
         con.execute("delete from internal.outcomes; delete from internal.scoreboard")
         con.execute(f"insert into internal.outcomes {sql.read('scoring/outcomes')}")
         horizons = {"horizons": list(run.config.settings.horizons)}

@@ -4,8 +4,10 @@ from datetime import date
 
 from prefect import flow
 
-from lagbook.stages.forecast import Request
-from lagbook.store.runs import Outcome
+from lagbook import clock
+from lagbook.steps.forecast import Request
+from lagbook.steps.results import Outcome
+from lagbook.store.runs import record, timed
 from lagbook.tasks import steps
 from lagbook.tasks.fitting import forecast
 from lagbook.tasks.tracking import final_state, notify_of_crash, tracked
@@ -16,10 +18,10 @@ def fetch(workspace: str, tickers: list[str] | None = None) -> Outcome:
     """Bring prices and features up to date, and fit nothing."""
     with tracked(workspace, "fetch") as run:
         request = Request.of(run.config, tickers, None)
-        steps.fetch(run, request.tickers)
+        fetched = steps.fetch(run, request.tickers)
         steps.check(run, request.tickers)
-        steps.publish(run, request.tickers)
-    return final_state(run.outcome)
+        outcome = steps.publish(run, Outcome(run.id, bars=fetched.bars), request.tickers)
+    return final_state(run, outcome)
 
 
 @flow(name="lagbook-backtest", persist_result=False, on_crashed=[notify_of_crash])
@@ -41,18 +43,20 @@ def backtest(
     """
     with tracked(workspace, "backtest") as run:
         request = Request.of(run.config, tickers, models, first=start, last=end)
-        steps.read_files(run)
+        fetched = steps.read_files(run)
         steps.check(run, request.tickers)
-        forecast(run, request)
+        with timed(run, "fit"):
+            made = forecast(run, request)
         steps.score(run)
-        steps.publish(run, request.tickers)
-    return final_state(run.outcome)
+        outcome = Outcome(run.id, made.as_of, fetched.bars, made.written)
+        outcome = steps.publish(run, outcome, request.tickers)
+    return final_state(run, outcome)
 
 
 @flow(name="lagbook-report", persist_result=False, on_crashed=[notify_of_crash])
 def report(workspace: str) -> Outcome:
     """Write the report again from what is stored."""
     with tracked(workspace, "report") as run:
-        steps.report(run)
-        run.finish()
-    return final_state(run.outcome)
+        outcome = steps.report(run, Outcome(run.id))
+        record(run, status="ok", finished_at=clock.now())
+    return final_state(run, outcome)

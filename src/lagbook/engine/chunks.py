@@ -4,13 +4,12 @@ A chunk holds no path and no connection, so it can go to a worker on another mac
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lagbook.models.base import Bools, Ints, Model, Origins, Panel
+from lagbook.models.base import Ints, Model, Origins, Panel
 from lagbook.models.tables import Tables, run_model
-from lagbook.store.design import Design, Rows
 
 MOST_ROWS = 500_000
 MOST_ORIGINS = 40_000
@@ -55,27 +54,3 @@ def spans(offsets: Ints, origins: Ints, at_least: int) -> Iterator[tuple[int, in
     for number in np.unique(piece[wanted > 0]):
         members = np.flatnonzero((piece == number) & (wanted > 0))
         yield int(members[0]), int(members[-1]) + 1
-
-
-class Columns:
-    """What one model needs from a Design, and how to add it to a panel once that is read."""
-
-    def __init__(self, design: Design, model: Model, horizons: Ints) -> None:
-        self.formula = model.regression
-        if self.formula:
-            steps = range(1, model.steps(horizons) + 1) if self.formula.predictive else [0]
-            self._target = design.value(self.formula.target.node)
-            self._steps = [design.terms(self.formula, ahead) for ahead in steps]
-            self._waiting = design.waiting(self.formula)
-
-    def panel(self, plain: Panel, rows: Rows | None) -> Panel:
-        if self.formula is None or rows is None:
-            return plain
-        terms = rows.matrix([name for names in self._steps for name in names])
-        terms = terms.reshape(len(terms), len(self._steps), len(self.formula.terms))
-        return replace(plain, target=rows.columns[self._target], design=terms)
-
-    def waiting(self, rows: Rows | None, origins: Ints) -> Bools:
-        if self.formula is None or rows is None:
-            return np.zeros(len(origins), bool)
-        return rows.columns[self._waiting][origins] == 1

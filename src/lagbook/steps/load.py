@@ -12,13 +12,13 @@ from lagbook.progress import progress
 from lagbook.sources import calendars, sample
 from lagbook.sources.files import MAX_BYTES, Reading, read
 from lagbook.store import prices
-from lagbook.store.engine import transaction
+from lagbook.store.connection import transaction
 from lagbook.store.runs import Run
 
 UNFINISHED = "the trading day has not closed"
 
 
-def load_changed_files(run: Run) -> None:
+def load_changed_files(run: Run) -> int:
     """Read each of the settings' files that is new, or has changed since it was last read."""
     settings = run.config.settings
     paths = [sample.PATH] if settings.source == "sample" else []
@@ -28,8 +28,9 @@ def load_changed_files(run: Run) -> None:
     signatures = {path: _signature(path, settings.date_format) for path in paths}
     changed = [path for path in signatures if loaded.get(_key(run, path)) != signatures[path]]
     if not changed:
-        return
-    for reading in load_files(run, changed, None, settings.date_format):
+        return 0
+    readings, bars = load_files(run, changed, None, settings.date_format)
+    for reading in readings:
         if UNFINISHED not in reading.left_out:
             loaded[_key(run, reading.path)] = signatures[reading.path]
     with transaction(run.con):
@@ -38,6 +39,7 @@ def load_changed_files(run: Run) -> None:
             "insert into internal.loaded_files select unnest(?::varchar[]), unnest(?::varchar[])",
             [list(loaded), list(loaded.values())],
         )
+    return bars
 
 
 def matching(root: Path, pattern: str) -> list[Path]:
@@ -66,8 +68,8 @@ def _signature(path: Path, date_format: str | None) -> str:
 
 def load_files(
     run: Run, paths: Sequence[Path], ticker: str | None, date_format: str | None
-) -> list[Reading]:
-    """Store all the files or none."""
+) -> tuple[list[Reading], int]:
+    """Store all the files or none. Gives what was read, and the number of new bars."""
     con, readings = run.con, {}
     with progress("Reading", len(paths)) as advance:
         for number, path in enumerate(paths):
@@ -77,13 +79,13 @@ def load_files(
             )
             advance(1)
     with transaction(con):
-        _store(run, readings)
-    return list(readings.values())
+        bars = _store(run, readings)
+    return list(readings.values()), bars
 
 
-def _store(run: Run, readings: dict[str, Reading]) -> None:
+def _store(run: Run, readings: dict[str, Reading]) -> int:
     """Merge in as few rounds as keep each ticker's files in order: the one that ends last wins."""
-    con = run.con
+    con, bars = run.con, 0
     rounds: dict[tuple[int, bool, bool], list[str]] = {}
     turn: dict[str, int] = {}
     for table in sorted(
@@ -101,7 +103,8 @@ def _store(run: Run, readings: dict[str, Reading]) -> None:
             con.execute(f"insert into incoming from {table}; drop table {table}")
         if not adjusted:
             prices.adjust(con, "as_traded" if as_traded else "unadjusted")
-        run.outcome.bars += prices.merge(run, complete=False)
+        bars += prices.merge(run, complete=False)
+    return bars
 
 
 def _finished(run: Run, reading: Reading, table: str) -> Reading:

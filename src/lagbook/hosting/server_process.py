@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 
-from lagbook.flows.hosting.children import end_with_parent
+from lagbook.hosting.children import end_with_parent
 
 
 def main(port: int) -> None:

@@ -7,17 +7,19 @@ from datetime import date
 import numpy as np
 
 from lagbook import clock
+from lagbook.concerns import sentences
 from lagbook.config import Config, Spec
+from lagbook.engine.chunks import Chunk, Job, spans
+from lagbook.engine.panels import Columns
 from lagbook.errors import InputError, LagbookError, nearest
 from lagbook.models.bands import History, bands
 from lagbook.models.base import Bools, Ints, Origins, Panel
 from lagbook.models.tables import Tables
 from lagbook.sources.calendars import as_days
-from lagbook.stages.chunks import Chunk, Columns, Job, spans
+from lagbook.steps.publish import review
 from lagbook.store import ledger
+from lagbook.store.connection import column, transaction
 from lagbook.store.design import Design, fetch_rows
-from lagbook.store.engine import column, transaction
-from lagbook.store.health import concerns
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
@@ -48,12 +50,12 @@ class Forecaster:
     """Hands out chunks, takes their results back, and writes them all in one transaction."""
 
     def __init__(self, run: Run, request: Request) -> None:
-        self.run, self.request = run, request
+        self.run, self.request, self.written = run, request, 0
         self.horizons: Ints = np.array(run.config.settings.horizons)
         self.specs = run.config.select(request.models)
         self.tickers = list(coverage(run.con))
         if not self.tickers:
-            causes = "\n".join(map(str, concerns(run.con)))
+            causes = "\n".join(sentences(review(run)))
             raise LagbookError(causes or "No prices are stored. Run `lagbook fetch`.")
         failed = column(
             run.con, "select ticker from internal.tickers where fetch_error is not null"
@@ -96,7 +98,7 @@ class Forecaster:
         month, before = (
             day[r].astype("datetime64[D]").astype("datetime64[M]") for r in (rows, rows - 1)
         )
-        self.run.outcome.as_of = np.datetime64(int(day[rows].max()), "D").item()
+        self.as_of = np.datetime64(int(day[rows].max()), "D").item()
         return rows, origins.detailed | ((month != before) & ~np.isin(rows, offsets))
 
     def _plan(self, detailed: Bools) -> dict[str, tuple[Origins, Bools]]:
@@ -171,7 +173,7 @@ class Forecaster:
             for spec in self.specs:
                 made = [results.pop(spec.name) for results in self._results if spec.name in results]
                 skipped = [(row, reason) for owner, row, reason in self._skipped if owner is spec]
-                self.run.outcome.forecasts += writer.add(spec, made, skipped)
+                self.written += writer.add(spec, made, skipped)
 
 
 def _waits_for(spec: Spec) -> str:

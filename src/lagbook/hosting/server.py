@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from lagbook.errors import LagbookError
-from lagbook.flows.hosting.children import Child
+from lagbook.hosting.children import Child
 from lagbook.store.workspace import Workspace
 
 START_UP_SECONDS = 180

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from lagbook.config import load
 from lagbook.errors import InputError, nearest
-from lagbook.stages.check import check
-from lagbook.stages.load import load_files, matching
-from lagbook.store import publish
-from lagbook.store.engine import transaction
-from lagbook.store.runs import Outcome, plain_errors, start_run
+from lagbook.steps.load import load_files, matching
+from lagbook.steps.publish import conclude_edit
+from lagbook.steps.results import Outcome
+from lagbook.store.connection import transaction
+from lagbook.store.runs import start_run, timed
 from lagbook.store.tickers import coverage
-from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 
 
@@ -22,13 +20,15 @@ def import_files(
     """Store all the files or none. Gives what was read, a few lines for each."""
     paths = [found for path in paths for found in matching(Path.cwd(), str(path))]
     with start_run(workspace, "import") as run:
-        with run.stage("fetch"):
+        with timed(run, "fetch"):
             named = ticker and run.config.symbol(ticker)
-            readings = load_files(run, paths, named, date_format or run.config.settings.date_format)
-        check(run)
-        run.review([name for reading in readings for name in reading.tickers])
-        run.publish()
-    return [reading.describe() for reading in readings], run.outcome
+            readings, bars = load_files(
+                run, paths, named, date_format or run.config.settings.date_format
+            )
+        outcome = conclude_edit(
+            run, bars, [name for reading in readings for name in reading.tickers]
+        )
+    return [reading.describe() for reading in readings], outcome
 
 
 def accept(workspace: Workspace, ticker: str, day: date | None) -> tuple[list[str], Outcome]:
@@ -54,23 +54,5 @@ def accept(workspace: Workspace, ticker: str, day: date | None) -> tuple[list[st
             con.execute(
                 "update internal.tickers set dirty_from = first_date where ticker = ?", [ticker]
             )
-        check(run)
-        run.publish()
-    return [f"{ticker} {on} {rule}: {detail}" for on, rule, detail in findings], run.outcome
-
-
-def report_now(workspace: Workspace) -> Path:
-    from lagbook.report import morning
-
-    with start_run(workspace, "report") as run:
-        with run.stage("report"):
-            path = morning.write(run)
-        run.finish()
-    return path
-
-
-def publish_now(workspace: Workspace) -> str | None:
-    """Publish the working database as it is. Gives the reason if that cannot be done."""
-    load(workspace.settings)
-    with plain_errors(), open_store(workspace, "publish") as store:
-        return publish.publish(store)
+        outcome = conclude_edit(run)
+    return [f"{ticker} {on} {rule}: {detail}" for on, rule, detail in findings], outcome

@@ -1,43 +1,28 @@
-"""From stored prices to checked features, and each ticker's state."""
+"""Giving each ticker the calendar that dates its bars and forecasts."""
 
 import hashlib
-from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
 
 from lagbook import sql
 from lagbook.sources import calendars
-from lagbook.store import features, schema
+from lagbook.store import schema
+from lagbook.store.calendars import put_calendar
+from lagbook.store.connection import Connection, column
 from lagbook.store.design import fetch_rows
-from lagbook.store.engine import Connection, column, transaction
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
 
-def check(run: Run, asked: Sequence[str] = ()) -> None:
-    """`asked` are tickers wanted on this run, whatever the settings name."""
+def assign_calendars(run: Run) -> None:
+    """Mark for checking the tickers whose calendar is new, or all if the checks have changed."""
     con, settings = run.con, run.config.settings
-    with run.stage("check"), transaction(con):
-        if spans := coverage(con):
-            ends = [day for span in spans.values() for day in span]
-            ends += [run.started_at.date()] if settings.source == "yahoo" else []
-            years = calendars.years_for(calendars.as_days([min(ends), max(ends)]))
-            _start_over_if_rules_changed(con, settings.calendar, years)
-            _assign_calendars(con, settings.calendar, years)
-            features.rebuild(con)
-        needed = list({*run.config.needed(list(spans)), *asked})
-        con.execute(
-            "delete from internal.tickers "
-            "where first_date is null and not list_contains(?, ticker)",
-            [needed],
-        )
-        by_clock = settings.source == "yahoo"
-        now = (run.started_at - calendars.SETTLING).timestamp() if by_clock else None
-        con.execute(sql.read("checks/states"), {"needed": needed, "now": now})
-        features.rebuild_market(
-            con, settings.benchmark, list(asked) if by_clock and asked else None
-        )
+    ends = [day for span in coverage(con).values() for day in span]
+    ends += [run.started_at.date()] if settings.source == "yahoo" else []
+    years = calendars.years_for(calendars.as_days([min(ends), max(ends)]))
+    _start_over_if_rules_changed(con, settings.calendar, years)
+    _assign_calendars(con, settings.calendar, years)
 
 
 def _start_over_if_rules_changed(con: Connection, default: str, years: tuple[int, int]) -> None:
@@ -91,4 +76,4 @@ def _assign_calendars(con: Connection, default: str, years: tuple[int, int]) -> 
     )
     for name in filter(None, column(con, missing)):
         table = calendars.calendar(name, *years)
-        features.put_calendar(con, name, table.days, table.is_open, table.closes_at)
+        put_calendar(con, name, table.days, table.is_open, table.closes_at)

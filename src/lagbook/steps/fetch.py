@@ -7,9 +7,11 @@ import pandas as pd
 
 from lagbook.errors import InputError, nearest
 from lagbook.progress import progress
-from lagbook.stages import load
+from lagbook.steps import load
+from lagbook.steps.results import Fetched
 from lagbook.store import prices
-from lagbook.store.engine import transaction
+from lagbook.store.changes import unchecked
+from lagbook.store.connection import transaction
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage, note_errors, note_source
 
@@ -21,34 +23,31 @@ ASK_AGAIN_DAYS = 90
 DEFAULT_HISTORY = timedelta(days=3653)
 
 
-def fetch(run: Run, only: Sequence[str] = ()) -> None:
+def fetch(run: Run, only: Sequence[str] = ()) -> Fetched:
     """Fetch or read what the settings name. `only` narrows that, keeping benchmark and peers."""
     settings = run.config.settings
-    with run.stage("fetch"):
-        if settings.source != "yahoo":
-            load.load_changed_files(run)
-        stored = list(coverage(run.con))
-        wanted = run.config.needed(stored)
-        for ticker in only:
-            if ticker not in wanted and (settings.tickers or settings.source != "yahoo"):
-                raise InputError(
-                    f"{ticker} is not one of this workspace's tickers. {nearest(ticker, wanted)}"
-                )
-        if only:
-            wanted = list(dict.fromkeys([*run.config.inputs, *only]))
-        if not wanted:
+    bars = load.load_changed_files(run) if settings.source != "yahoo" else 0
+    stored = list(coverage(run.con))
+    wanted = run.config.needed(stored)
+    for ticker in only:
+        if ticker not in wanted and (settings.tickers or settings.source != "yahoo"):
             raise InputError(
-                "There are no tickers yet. List them under `tickers` or `files` in lagbook.toml, "
-                "or load prices with `lagbook import FILE`."
+                f"{ticker} is not one of this workspace's tickers. {nearest(ticker, wanted)}"
             )
-        if settings.source == "yahoo":
-            _from_yahoo(run, wanted)
-        else:
-            absent = sorted(set(wanted) - set(stored))
-            reason = "no file has its prices. {} Import them, or mend lagbook.toml"
-            note_errors(
-                run.con, {t: reason.format(nearest(t, stored)) for t in absent}, mended=stored
-            )
+    if only:
+        wanted = list(dict.fromkeys([*run.config.inputs, *only]))
+    if not wanted:
+        raise InputError(
+            "There are no tickers yet. List them under `tickers` or `files` in lagbook.toml, "
+            "or load prices with `lagbook import FILE`."
+        )
+    if settings.source == "yahoo":
+        bars += _from_yahoo(run, wanted)
+    else:
+        absent = sorted(set(wanted) - set(stored))
+        reason = "no file has its prices. {} Import them, or mend lagbook.toml"
+        note_errors(run.con, {t: reason.format(nearest(t, stored)) for t in absent}, mended=stored)
+    return Fetched(bars, unchecked(run.con))
 
 
 def _starts(run: Run, tickers: list[str]) -> tuple[dict[str, date], dict[str, date]]:
@@ -80,11 +79,12 @@ def _starts(run: Run, tickers: list[str]) -> tuple[dict[str, date], dict[str, da
     return usual, whole
 
 
-def _from_yahoo(run: Run, tickers: list[str]) -> None:
+def _from_yahoo(run: Run, tickers: list[str]) -> int:
     from lagbook.sources.yahoo import Download, Yahoo
 
     con, yahoo = run.con, Yahoo(run.workspace.private / "yfinance")
     usual, whole = _starts(run, tickers)
+    bars = 0
 
     def stage(replies: dict[str, Download | str]) -> dict[str, Download]:
         came = {ticker: reply for ticker, reply in replies.items() if isinstance(reply, Download)}
@@ -107,8 +107,9 @@ def _from_yahoo(run: Run, tickers: list[str]) -> None:
                 came = stage(replies)
             with transaction(con):
                 if came:
-                    run.outcome.bars += prices.merge(run, complete=True)
+                    bars += prices.merge(run, complete=True)
                     facts = [(t, d.calendar, d.currency, usual[t]) for t, d in came.items()]
                     note_source(con, facts)
                 failed = {t: reply for t, reply in replies.items() if isinstance(reply, str)}
                 note_errors(con, failed, mended=list(came))
+    return bars

@@ -21,9 +21,9 @@ from prefect.types.entrypoint import EntrypointType
 from lagbook import clock
 from lagbook.config import Schedule, load
 from lagbook.errors import LagbookError
-from lagbook.flows.hosting.children import end_with_parent
 from lagbook.flows.nightly import nightly
-from lagbook.flows.partial import backtest, report
+from lagbook.flows.parts import backtest, report
+from lagbook.hosting.children import end_with_parent
 from lagbook.store.workspace import Workspace
 from lagbook.tasks.tracking import CATCH_UP, last_night
 

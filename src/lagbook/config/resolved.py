@@ -1,0 +1,98 @@
+"""Settings and models together, as the steps use them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lagbook.config.defaults import DEFAULT_MODELS
+from lagbook.config.settings import Frozen, Schedule, Settings, Texts
+from lagbook.config.specs import Spec
+from lagbook.config.symbols import yahoo_symbol
+from lagbook.errors import InputError, nearest
+from lagbook.models.base import Model
+from lagbook.models.registry import build, validated
+
+
+class _Scope(Frozen):
+    tickers: Texts | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    specs: tuple[Spec, ...]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The tickers that other tickers' models read: the benchmark, then peers."""
+        formulas = filter(None, (spec.model.regression for spec in self.specs))
+        peers = [peer for formula in formulas for peer in formula.peers]
+        return list(dict.fromkeys(filter(None, [self.settings.benchmark, *peers])))
+
+    def needed(self, stored: Sequence[str]) -> list[str]:
+        """Every ticker that a full run wants prices for."""
+        own = [ticker for spec in self.specs for ticker in spec.tickers or ()]
+        return list(dict.fromkeys([*self.inputs, *(self.settings.tickers or stored), *own]))
+
+    def select(self, names: Sequence[str]) -> list[Spec]:
+        """The models named, with naive; or all of them."""
+        known = [spec.name for spec in self.specs]
+        for name in names:
+            if name not in known:
+                raise InputError(f"There is no model {name}. {nearest(name, known)}")
+        return [spec for spec in self.specs if not names or spec.name in ("naive", *names)]
+
+    def symbol(self, ticker: str) -> str:
+        """A ticker as it is stored."""
+        return yahoo_symbol(ticker) if self.settings.source == "yahoo" else ticker
+
+
+def parse(table: dict[str, Any]) -> Config:
+    if isinstance(schedule := table.get("schedule"), dict):
+        if stray := [key for key in schedule if key in Settings.model_fields]:
+            raise InputError(f"{stray[0]} is under [schedule]. Move it above the first [table].")
+        validated(Schedule, schedule, "schedule.")
+    settings = validated(Settings, table)
+    if settings.files and settings.source != "files":
+        raise InputError('files is set, but source is not. Add source = "files".')
+    if settings.tickers == ():
+        raise InputError(
+            "tickers is empty. List some, or remove the line to use all that are stored."
+        )
+
+    spell = yahoo_symbol if settings.source == "yahoo" else str
+
+    def spelt(tickers: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return tickers and tuple(dict.fromkeys(map(spell, tickers)))
+
+    benchmark = settings.benchmark and spell(settings.benchmark)
+    settings = settings.model_copy(
+        update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
+    )
+    specs = []
+    for name, given in ({"naive": {"kind": "naive"}} | (settings.models or DEFAULT_MODELS)).items():
+        prefix, own = f"models.{name}.", {"window": settings.window} | given
+        scope = validated(_Scope, {"tickers": own.pop("tickers", None)}, prefix)
+        model = build(own, prefix)
+        if name == "naive" and model.kind != "naive":
+            raise InputError("models.naive is the yardstick's name. Give this model another.")
+        if model.regression:
+            model.regression.require_tickers([spell(peer) for peer in model.regression.peers])
+        specs.append(Spec(name, *_for_its_target(model, spelt(scope.tickers)), benchmark))
+    return Config(settings, tuple(specs))
+
+
+def _for_its_target(
+    model: Model, tickers: tuple[str, ...] | None
+) -> tuple[Model, tuple[str, ...] | None]:
+    """A formula such as `ret[AAPL] ~ lag(ret[MSFT])` is a model of AAPL, and of no other ticker."""
+    formula = model.regression
+    named = {variable.ticker for variable in formula.target.variables} if formula else set()
+    if formula is None or len(named) != 1 or (own := named.pop()) is None:
+        return model, tickers
+    all_named = all(v.ticker or v.in_advance for v in formula.variables)
+    if tickers == (own,) or (tickers is None and all_named):
+        target = formula.target.name.replace(f"[{own}]", "")
+        text = f"{target} ~{formula.text.partition('~')[2]}"
+        return model.model_copy(update={"formula": text}), (own,)
+    return model, tickers

@@ -1,0 +1,121 @@
+"""The keys of lagbook.toml and their valid values."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+)
+
+from lagbook.errors import nearest
+from lagbook.models.base import MIN_ROWS
+
+_listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[tuple[Text, ...], _listed]
+Count = Annotated[int, Field(strict=True)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Schedule(Frozen):
+    cron: Text = "30 18 * * 1-5"
+    timezone: Text = "America/New_York"
+
+    @field_validator("cron")
+    @classmethod
+    def _check_cron(cls, cron: str) -> str:
+        try:
+            CronSim(cron, datetime(2000, 1, 1))
+        except CronSimError as error:
+            raise ValueError(
+                f'{error} in {cron!r}. "30 18 * * 1-5" is 18:30 on weekdays.'
+            ) from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            hint = nearest(name, sorted(available_timezones()))
+            raise ValueError(f"{name!r} is not a time zone. {hint}") from None
+        return name
+
+
+class Outputs(Frozen):
+    """The settings that the Python calls share with the file."""
+
+    horizons: Annotated[
+        tuple[Annotated[Count, Field(ge=1, le=250)], ...],
+        _listed,
+        Field(min_length=1, max_length=12),
+    ] = (1, 5)
+    benchmark: Text | None = None
+    calendar: Text = "XNYS"
+
+    @field_validator("horizons")
+    @classmethod
+    def _ascending(cls, horizons: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(horizons)))
+
+    @field_validator("calendar")
+    @classmethod
+    def _check_calendar(cls, name: str) -> str:
+        from exchange_calendars import get_calendar_names
+
+        names = [n for n in get_calendar_names(False) if "/" not in n] + ["weekdays", "daily"]
+        if name not in names:
+            raise ValueError(f"{name!r} is not a calendar. {nearest(name, names)}")
+        return name
+
+
+class Settings(Outputs):
+    tickers: Texts | None = None
+    source: Literal["yahoo", "files", "sample"] = "yahoo"
+    files: Texts = ()
+    date_format: Text | None = None
+    start: date | None = None
+    window: Count = Field(default=1000, ge=MIN_ROWS, le=100_000)
+    backtest: Count = Field(default=250, ge=0, le=25_000)
+    keep_reports: Count | None = Field(default=None, ge=1)
+    dask: Text | None = None
+    notify: Texts = Field(default=(), exclude=True, repr=False)
+    schedule: Schedule = Field(default_factory=Schedule)
+    models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _check_start(cls, start: object) -> object:
+        if isinstance(start, int | float) or (isinstance(start, str) and start.isdigit()):
+            raise ValueError("write a whole date, as in start = 2015-01-01.")
+        return start
+
+    @field_validator("dask")
+    @classmethod
+    def _check_dask(cls, address: str) -> str:
+        if not re.fullmatch(r"(tcp|tls)://[^\s/]+:\d+", address):
+            raise ValueError('give the scheduler\'s address, as in "tcp://host:8786".')
+        return address
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _check_notify(cls, urls: object) -> object:
+        """The messages here never repeat a URL, since it holds a secret."""
+        from apprise import Apprise
+
+        for number, url in enumerate(urls if isinstance(urls, list) else [urls], start=1):
+            if not isinstance(url, str) or not Apprise().add(url):
+                raise ValueError(f"entry {number} is not an Apprise URL, such as ntfy://topic.")
+        return urls

@@ -1,0 +1,23 @@
+"""From stored prices to checked features, and each ticker's state."""
+
+from collections.abc import Sequence
+
+from lagbook.steps.dating import assign_calendars
+from lagbook.steps.states import update_states
+from lagbook.store import features
+from lagbook.store.connection import transaction
+from lagbook.store.market import rebuild_market
+from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
+
+
+def check(run: Run, asked: Sequence[str] = ()) -> None:
+    """`asked` are tickers wanted on this run, whatever the settings name."""
+    con, settings = run.con, run.config.settings
+    with transaction(con):
+        if coverage(con):
+            assign_calendars(run)
+            features.rebuild(con)
+        update_states(run, asked)
+        only = list(asked) if settings.source == "yahoo" and asked else None
+        rebuild_market(con, settings.benchmark, only)
