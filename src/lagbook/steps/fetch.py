@@ -107,7 +107,7 @@ def _from_yahoo(run: Run, tickers: list[str]) -> int:
                 came = stage(replies)
             with transaction(con):
                 if came:
-                    bars += prices.merge(run, complete=True)
+                    bars += prices.merge(run, "yahoo", complete=True).new
                     facts = [(t, d.calendar, d.currency, usual[t]) for t, d in came.items()]
                     note_source(con, facts)
                 failed = {t: reply for t, reply in replies.items() if isinstance(reply, str)}

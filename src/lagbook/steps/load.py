@@ -85,7 +85,7 @@ def load_files(
 
 def _store(run: Run, readings: dict[str, Reading]) -> int:
     """Merge in as few rounds as keep each ticker's files in order: the one that ends last wins."""
-    con, bars = run.con, 0
+    con, bars, sampled = run.con, 0, all(r.path == sample.PATH for r in readings.values())
     rounds: dict[tuple[int, bool, bool], list[str]] = {}
     turn: dict[str, int] = {}
     for table in sorted(
@@ -103,7 +103,7 @@ def _store(run: Run, readings: dict[str, Reading]) -> int:
             con.execute(f"insert into incoming from {table}; drop table {table}")
         if not adjusted:
             prices.adjust(con, "as_traded" if as_traded else "unadjusted")
-        bars += prices.merge(run, complete=False)
+        bars += prices.merge(run, "sample" if sampled else "files").new
     return bars
 
 

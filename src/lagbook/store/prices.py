@@ -1,5 +1,8 @@
 """Adding a download to the stored prices, losing nothing."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -13,6 +16,25 @@ from lagbook.store.runs import Run
 from lagbook.store.vintages import FIELDS, LINKS, TOLERANCE, Change, compare, relink
 
 _LINKED = f"({' or '.join(f'{link} <> 1' for link in LINKS)})"
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What storing a download did, in bars."""
+
+    new: int = 0
+    corrected: int = 0
+    removed: int = 0
+    refused: tuple[str, ...] = ()
+    """Tickers whose download looks like another company's, and was not stored."""
+
+    def __add__(self, other: "Merged") -> "Merged":
+        return Merged(
+            self.new + other.new,
+            self.corrected + other.corrected,
+            self.removed + other.removed,
+            self.refused + other.refused,
+        )
 
 
 def _differs(*fields: str) -> str:
@@ -52,10 +74,21 @@ def adjust(con: Connection, how: Literal["as_traded", "unadjusted"]) -> None:
     con.execute(f"create or replace temp table incoming as {sql.read(f'loading/{how}')}")
 
 
-def merge(run: Run, *, complete: bool) -> int:
-    """Store the temporary table `incoming`, inside a transaction. Gives the number of new bars.
+def merge(
+    run: Run,
+    source: str,
+    *,
+    complete: bool = False,
+    covers: Mapping[str, tuple[date, date]] | None = None,
+    replace: bool = False,
+    fallback: bool = False,
+) -> Merged:
+    """Store the temporary table `incoming`, inside a transaction.
 
-    `complete` says that it lists every dividend and split on its days.
+    `complete`: it lists every dividend and split on its days.
+    `covers`: the first and last day on which it has every bar of a ticker. Others there go.
+    `replace`: it takes the place of its tickers' histories.
+    `fallback`: it only adds days that are missing, on the basis of the stored bars.
     """
     con = run.con
     con.execute(
@@ -80,7 +113,11 @@ def merge(run: Run, *, complete: bool) -> int:
             "delete from incoming new using internal.bars old "
             "where (new.ticker, new.date) = (old.ticker, old.date)"
         )
-    con.execute("insert into internal.bars select *, 1, 1, 1, ? from incoming", [run.started_at])
+    con.execute(
+        "insert into internal.bars by name select *, 1 as price_link, 1 as adj_link, "
+        "1 as volume_link, ? as stored_at, ? as source from incoming",
+        [run.started_at, source],
+    )
     con.execute(
         """
         update internal.tickers set
@@ -105,7 +142,7 @@ def merge(run: Run, *, complete: bool) -> int:
         """
     )
     con.execute("drop table incoming")
-    return int(value(con, count) - before)
+    return Merged(new=int(value(con, count) - before))
 
 
 def _by_ticker(
@@ -144,7 +181,7 @@ def _restate(run: Run, tickers: list[str], complete: bool) -> None:
         con.execute(
             """
             create or replace temp table rewritten as
-            select new.*, old.stored_at from (
+            select new.*, old.stored_at, old.source from (
                 select $1[series::integer + 1] as ticker, date '1970-01-01' + day::integer as date,
                     * exclude (series, day)
                 from arrays
