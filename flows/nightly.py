@@ -8,8 +8,9 @@ from lagbook.steps.forecast import Request
 from lagbook.steps.results import Outcome
 from lagbook.store.runs import timed
 from lagbook.tasks import steps
+from lagbook.tasks.catching_up import already_caught_up
 from lagbook.tasks.fitting import forecast
-from lagbook.tasks.tracking import already_caught_up, final_state, notify_of_crash, tracked
+from lagbook.tasks.tracking import final_state, notify_of_crash, tracked
 
 
 @flow(name="lagbook-nightly", persist_result=False, on_crashed=[notify_of_crash])

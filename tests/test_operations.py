@@ -20,7 +20,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from benchmarks import faults
+from lagbook import clock
 from lagbook.hosting.server import Access
+from lagbook.store.nights import record_night
 from lagbook.store.workspace import Workspace
 from tests.book import LEDGER, QUICK, Book, market
 
@@ -76,7 +78,7 @@ def rows_of(book, ticker):
 def test_serve_with_its_own_server(book):
     env, bars = unconfigured(), market("ABCD", 100)
     book.from_frame(bars, QUICK + NEVER).run(tickers=["A"], as_of="2024-06-20")
-    Workspace(book.root).last_night.write_text("2999-01-01T00:00:00+00:00")
+    record_night(Workspace(book.root), clock.now())
     with serving(book, env) as (process, deployment):
         access = Access.saved(Workspace(book.root))
         assert Workspace(book.root).server.stat().st_mode & 0o077 == 0
@@ -150,7 +152,7 @@ def test_serve_catches_up_once_and_its_schedule_fires(book, prefect_server):
         access = theirs.ready()
         book.from_frame(market("A", 100), QUICK + '[schedule]\ncron = "* * * * *"')
         Workspace(book.root).private.mkdir()
-        Workspace(book.root).last_night.write_text("2020-01-01T00:00:00+00:00")
+        Workspace(book.root).nights.write_text("2020-01-01T00:00:00+00:00")
 
         def ended():
             return [

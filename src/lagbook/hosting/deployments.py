@@ -24,8 +24,9 @@ from lagbook.errors import LagbookError
 from lagbook.flows.nightly import nightly
 from lagbook.flows.parts import backtest, report
 from lagbook.hosting.children import end_with_parent
+from lagbook.store.nights import last_night
 from lagbook.store.workspace import Workspace
-from lagbook.tasks.tracking import CATCH_UP, last_night
+from lagbook.tasks.catching_up import CATCH_UP
 
 POLL_SECONDS = 3
 

@@ -20,7 +20,10 @@ class Workspace:
         """Why the last run failed, which the published file cannot say."""
         self.server = self.private / "prefect.env"
         """The address and password of `lagbook serve`'s own server."""
-        self.last_night = self.private / "last_night.txt"
+        self.nights = self.private / "last_night.txt"
+        """When the last few whole nights began."""
+        self.due = self.private / "due.txt"
+        """When `lagbook serve` means to run the next few."""
 
 
 def wal_of(database: Path) -> Path:
@@ -32,3 +35,10 @@ def replace_durably(finished: Path, target: Path) -> None:
     with finished.open("rb+") as file:
         os.fsync(file.fileno())
     finished.replace(target)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a small file that another process may be reading."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
