@@ -18,7 +18,7 @@ def estimate(histories: list[History], kind: int) -> dict[str, list[float]]:
     """One kind's coefficients and symmetric ends, on large, small and one-ticker workspaces."""
     parts = []
     for history in histories:
-        chosen = fit.lottery(history.day, history.ret) < ROWS / len(history.day)
+        chosen = fit.thinning_draw(history.day, history.ret) < ROWS / len(history.day)
         for size in (1, 5, 1000):
             market = Market(in_groups(without(history, ~kind), size))
             rows = np.flatnonzero(chosen & market.informative & (market.kind == kind))

@@ -1,14 +1,36 @@
 """80% and 95% bands from one scale model pooled over tickers. docs/bands.md has the method."""
 
+import hashlib
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lagbook.models.bands import fit
-from lagbook.models.bands.features import Features, History, Market
+from lagbook.models.bands import features, fit
+from lagbook.models.bands.features import WEEKENDS, Features, History, Market
+from lagbook.models.bands.fit import MonthlyFit
+from lagbook.models.bands.table import FitKey, FitTable, from_table, to_table
 from lagbook.models.base import Floats, Ints
 
-__all__ = ["Bands", "History", "bands"]
+__all__ = ["SPEC", "Bands", "FitTable", "History", "bands"]
+
+VERSION = 1
+"""Raised whenever a change to the code changes a band."""
+
+
+def _spec() -> str:
+    constants = (
+        *(features.SETTLED, features.ECHOES, features.SEASON, features.NAMES, fit.TAILS.tolist()),
+        *(fit.ROWS, fit.RIDGE, fit.PRIOR_ROWS, fit.PRIOR_WIDTH, fit.PAST_WIDTH, fit.ROWS_PER_DAY),
+        fit.PRIOR_DEVIATION,
+    )
+    text = json.dumps([VERSION, constants, json.loads(fit.PRIOR.read_text())])
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+SPEC = _spec()
+"""Names this model: its version, its constants and its prior."""
 
 
 @dataclass(frozen=True)
@@ -19,64 +41,78 @@ class Bands:
     """(origins, horizons, 4) lo80, hi80, lo95 and hi95, as log returns to add to a forecast."""
     stress: Floats
     """(origins,) the expected size of the next day's move over the ticker's typical one."""
+    volatility: Floats
+    """(origins,) the expected standard deviation of the next day's log return, annualised."""
+    days_a_year: Ints
+    """(origins,) the trading days that `volatility` counts in a year: 252, or 365."""
+    fitted: FitTable
+    """The monthly fits that these bands needed and that were not among the known ones."""
 
 
-def bands(history: History, rows: Ints, horizons: Ints) -> Bands:
+def bands(history: History, rows: Ints, horizons: Ints, known: FitTable | None = None) -> Bands:
     """Bands for each of the ascending rows, from what was known at that row's close.
 
     A row's result does not depend on the other rows and horizons asked for, or on any later bar.
+    `known` holds fits from earlier calls. One stands until a bar that closed before its cutoff
+    is added, changed or removed.
     """
-    result = Bands(np.empty((len(rows), len(horizons), 4)), np.empty(len(rows)))
+    offsets = np.empty((len(rows), len(horizons), 4))
+    stress, deviation = np.empty(len(rows)), np.empty(len(rows))
     if not len(rows):
-        return result
+        return Bands(offsets, stress, deviation, np.empty(0, np.int64), to_table({}))
     market = Market(history)
-    fitted = np.union1d(horizons, [1])
-    month = history.closed_at[rows].astype("datetime64[s]").astype("datetime64[M]")
-    keys, pool = np.unique(month.astype(np.int64) * 8 + market.kind[rows], return_inverse=True)
-    cutoffs = (keys // 8).astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
-    coefficients, ends = _train(market, keys % 8, cutoffs, fitted)
+    needed = np.union1d(horizons, [1]).tolist()
+    pools, pool = _pools(market, rows)
+    fits = from_table(known) if known else {}
+    keys = [FitKey(*each, horizon) for each in pools for horizon in needed]
+    fitted = _train(market, [key for key in keys if key not in fits])
+    fits |= fitted
 
     for block, held in market.blocks(rows):
-        features = Features(market, block, rows[held])
-        for h, horizon in enumerate(fitted):
-            index = np.zeros(len(features.rows))
-            for b, column in zip(coefficients[h].T, features.at(horizon), strict=True):
-                index += b[pool[held]] * column
+        regressors, at = Features(market, block, rows[held]), pool[held]
+        for horizon in needed:
+            models = [fits[FitKey(*each, horizon)] for each in pools]
+            coefficients = np.array([model.coefficients for model in models])
+            index = np.zeros(len(at))
+            for b, column in zip(coefficients.T, regressors.at(horizon), strict=True):
+                index += b[at] * column
             relative = fit.expected(index)
+            scale = relative * regressors.typical * np.sqrt(horizon)
             if horizon == 1:
-                result.stress[held] = relative
-            scale = relative * features.typical * np.sqrt(horizon)
-            result.offsets[held, horizons == horizon] = (scale * ends[h, pool[held]].T).T[:, None]
-    return result
+                stress[held] = relative
+                deviation[held] = scale * np.array([model.deviation for model in models])[at]
+            ends = np.array([model.ends for model in models])[at]
+            offsets[held, horizons == horizon] = (scale[:, None] * ends)[:, None]
+    year = np.where(market.kind[rows] >= WEEKENDS, 365, 252)
+    return Bands(offsets, stress, deviation * np.sqrt(year), year, to_table(fitted))
 
 
-def _train(market: Market, kinds: Ints, cutoffs: Ints, horizons: Ints) -> tuple[Floats, Floats]:
-    """Fit each kind of bar on what was known before its cutoff, in ascending order of cutoff.
+def _pools(market: Market, rows: Ints) -> tuple[list[tuple[int, int]], Ints]:
+    """The kinds and cutoffs of the fits that the rows need, and which of them each row takes."""
+    month = market.history.closed_at[rows].astype("datetime64[s]").astype("datetime64[M]")
+    keys, pool = np.unique(month.astype(np.int64) * 8 + market.kind[rows], return_inverse=True)
+    cutoffs = (keys // 8).astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
+    return list(zip((keys % 8).tolist(), cutoffs.tolist(), strict=True)), pool
 
-    Gives coefficients (horizons, fits, features) and ends (horizons, fits, 4).
-    """
+
+def _train(market: Market, keys: Sequence[FitKey]) -> dict[FitKey, MonthlyFit]:
+    """Fit each kind of bar on what was known before its cutoff."""
+    if not keys:
+        return {}
     history = market.history
-    draw = fit.lottery(history.day, history.ret)
-    shares, wanted = np.empty(len(kinds)), np.zeros(len(draw), np.bool_)
-    for i, (kind, cutoff) in enumerate(zip(kinds.tolist(), cutoffs, strict=True)):
+    draw = fit.thinning_draw(history.day, history.ret)
+    shares, wanted = {}, np.zeros(len(draw), np.bool_)
+    for kind, cutoff in {key[:2] for key in keys}:
         past = market.informative & (market.kind == kind) & (history.closed_at < cutoff)
-        shares[i] = fit.ROWS / max(int(np.count_nonzero(past)), 1)
-        wanted |= past & (draw < shares[i])
+        shares[kind, cutoff] = fit.ROWS / max(int(np.count_nonzero(past)), 1)
+        wanted |= past & (draw < shares[kind, cutoff])
     rows = np.flatnonzero(wanted)
     draw, kind_of = draw[rows], market.kind[rows]
+    horizons = np.unique([key.horizon for key in keys])
+    examples = dict(zip(horizons.tolist(), fit.examples(market, rows, horizons), strict=True))
 
-    scales = [
-        [
-            fit.refit(
-                *table.where((kind_of == kind) & (draw < share), cutoff),
-                horizon,
-                fit.prior(kind, horizon),
-            )
-            for kind, cutoff, share in zip(kinds, cutoffs, shares, strict=True)
-        ]
-        for horizon, table in zip(horizons, fit.examples(market, rows, horizons), strict=True)
-    ]
-    return (
-        np.array([[scale.coefficients for scale in row] for row in scales]),
-        np.array([[scale.ends for scale in row] for row in scales]),
-    )
+    def refit(kind: int, cutoff: int, horizon: int) -> MonthlyFit:
+        drawn = (kind_of == kind) & (draw < shares[kind, cutoff])
+        return fit.refit(*examples[horizon].where(drawn, cutoff), horizon, fit.prior(kind, horizon))
+
+    return {key: refit(*key) for key in keys}

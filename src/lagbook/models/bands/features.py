@@ -26,7 +26,7 @@ NAMES = (
     *("constant", "alone", "young", "size32", "size128", "swing4", "swing12", "swing40"),
     *("peer_size2", "peer_swing1", "peer_swing10", "peer_travel40", "peer_gap3"),
     *("alone_swing4", "alone_swing40", "trend32", "volume2", "volume4", "volume100", "weekend"),
-    *("due", "eve", "echo", "hazard", "close", "hazard_eve", "near_eve", "hazard_storm"),
+    *("jump_pending", "eve", "echo", "hazard", "close", "hazard_eve", "near_eve", "hazard_storm"),
 )
 """The regressors. A number is the span of an exponential mean, in trading days."""
 
@@ -242,7 +242,7 @@ class Features:
         lately = jumps.take(self.today) - jumps.take(self.today - SEASON)
         age = block.date[self.rows] - block.date[block.first[self.rows]]
         self.weight = sum(w * (age > lag) for lag, w in ECHOES.items()) + 0.1
-        self.due = columns["due"] = 1 - np.minimum(1.5 * lately, 1)
+        self.pending = columns["jump_pending"] = 1 - np.minimum(1.5 * lately, 1)
         # Volume without movement builds up on the eve of a report.
         eve = (block.volume - crowd["volume"])[self.rows] - 0.3 * np.log(travel[self.rows] + 0.1)
         self.eve = columns["eve"] = ramp(eve, -0.1, 0.9) * (self.kind & VOLUME > 0)
@@ -265,9 +265,9 @@ class Features:
 
         exact = echo(0, days)
         season = echo(0, days + SEASON) * np.sqrt(horizon) + 0.2
-        hazard = self.due * exact / season
-        close = self.due * echo(-2, days + 2) / season
-        near = self.due * echo(-7, days + 7) / (season + echo(-7, 0 * days) * np.sqrt(horizon))
+        hazard = self.pending * exact / season
+        close = self.pending * echo(-2, days + 2) / season
+        near = self.pending * echo(-7, days + 7) / (season + echo(-7, 0 * days) * np.sqrt(horizon))
         columns = self.columns | {
             "weekend": every_day * (weekend[weekday] - 2 / 7),
             "echo": exact,

@@ -24,16 +24,20 @@ PRIOR_ROWS, PRIOR_WIDTH, PAST_WIDTH = 2000, 500, 100
 """What the prior, its widths, and the widths of the whole past weigh, in independent rows."""
 ROWS_PER_DAY = 10
 """Tickers move together, so a day counts as no more independent rows than this."""
+PRIOR_DEVIATION = 1.4
+"""The standard deviation of a stock's return over its expected size. A normal's is 1.25."""
 
 
 @dataclass(frozen=True)
-class Scale:
+class MonthlyFit:
     """The model for one kind of bar and one horizon."""
 
     coefficients: Floats
     """(features,) of ln(expected |return| / (typical move × √horizon))."""
     ends: Floats
     """(4,) the TAILS quantiles of a return over its expected size."""
+    deviation: float
+    """The root mean square of a return over its expected size."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def examples(market: Market, rows: Ints, horizons: Ints) -> list[Examples]:
     return tables
 
 
-def lottery(day: Ints, ret: Floats) -> Floats:
+def thinning_draw(day: Ints, ret: Floats) -> Floats:
     """A draw from [0, 1) for each bar, made from the bar alone and not from its position."""
     ticket = day * 0.6180339887498949 + ret * 1e4
     return ticket - np.floor(ticket)
@@ -109,7 +113,7 @@ def blend(old: Floats, new: Floats, rows: float, old_rows: float) -> Floats:
     return old + rows / (rows + old_rows) * (new - old)
 
 
-def refit(x: Floats, y: Floats, known_at: Ints, horizon: int, start: Scale) -> Scale:
+def refit(x: Floats, y: Floats, known_at: Ints, horizon: int, start: MonthlyFit) -> MonthlyFit:
     """Move from the prior towards the examples, as far as their number warrants."""
     if not len(y):
         return start
@@ -130,15 +134,18 @@ def refit(x: Floats, y: Floats, known_at: Ints, horizon: int, start: Scale) -> S
     # Whatever the drift has been, each band holds the forecast, and the wider holds the narrower.
     reach = np.maximum(width + lean, 0.25 * np.abs(start.ends))
     reach[2:] = np.maximum(reach[2:], 1.1 * reach[:2])
-    return Scale(coefficients, side * reach)
+    squared = np.minimum(np.square(scaled), 20**2).mean()
+    variance = blend(np.square(start.deviation), squared, n, PRIOR_WIDTH)
+    return MonthlyFit(coefficients, side * reach, float(np.sqrt(variance)))
 
 
 @cache
-def prior(kind: int, horizon: int) -> Scale:
+def prior(kind: int, horizon: int) -> MonthlyFit:
     """The shipped model, interpolated in log horizon. `benchmarks.bands_prior` writes it."""
     shipped = json.loads(PRIOR.read_text())
     at, table = np.log(shipped["horizons"]), shipped[str(kind % WEEKENDS)]
     *coefficients, inner, outer = (
         np.interp(np.log(horizon), at, table[name]) for name in (*NAMES, "end80", "end95")
     )
-    return Scale(np.array(coefficients), np.array([-inner, inner, -outer, outer]))
+    ends = np.array([-inner, inner, -outer, outer])
+    return MonthlyFit(np.array(coefficients), ends, PRIOR_DEVIATION)
