@@ -20,7 +20,7 @@ moves as materialized (
 select ticker, origin, target, actual
 from moves
 -- A move that the checks do not believe scores nothing.
-anti join (from internal.findings where rule = 'large_move' and action <> 'noted') doubted
+anti join (from internal.findings where doubts_move) doubted
     on doubted.ticker = moves.ticker and doubted.date > origin and doubted.date <= target
 where actual is not null
 order by ticker, origin, target

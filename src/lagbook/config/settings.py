@@ -15,6 +15,7 @@ from pydantic import (
     field_validator,
 )
 
+from lagbook.config.calendar_names import calendar_name
 from lagbook.errors import nearest
 from lagbook.models.base import MIN_ROWS
 
@@ -73,12 +74,7 @@ class Outputs(Frozen):
     @field_validator("calendar")
     @classmethod
     def _check_calendar(cls, name: str) -> str:
-        from exchange_calendars import get_calendar_names
-
-        names = [n for n in get_calendar_names(False) if "/" not in n] + ["weekdays", "daily"]
-        if name not in names:
-            raise ValueError(f"{name!r} is not a calendar. {nearest(name, names)}")
-        return name
+        return calendar_name(name)
 
 
 class Settings(Outputs):

@@ -19,6 +19,7 @@ def put_calendar(
                 count(*) filter (is_open) over (order by day),
                 max(date) filter (is_open) over
                     (order by day rows unbounded preceding exclude current row),
+                closes_at,
                 closes_at
             from days
             """,

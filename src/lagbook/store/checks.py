@@ -84,6 +84,7 @@ def _check(con: Connection) -> None:
             accepted = true,
             action = if(rule = 'bad_price', 'excluded', 'noted'),
             detail = 'accepted: ' || detail
-        where (ticker, date) in (select ticker, date from internal.accepted)
+        where (ticker, date) in (select ticker, date from internal.accepted);
+        update found set doubts_move = rule = 'large_move' and action <> 'noted'
         """
     )
