@@ -6,8 +6,9 @@ DuckDB read a clean file directly and sends any other through `cells`. `tidy` le
 ticker and day.
 """
 
+from lagbook.sources.files.columns import parse_columns
 from lagbook.sources.files.grid import MAX_BYTES
 from lagbook.sources.files.reader import read
 from lagbook.sources.files.reading import Reading
 
-__all__ = ["MAX_BYTES", "Reading", "read"]
+__all__ = ["MAX_BYTES", "Reading", "parse_columns", "read"]

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from lagbook.errors import InputError
+from lagbook.sources.files.columns import Columns, renamed
 from lagbook.sources.files.dates import is_date
 from lagbook.sources.files.names import VALUES, key, meaning, rank
 from lagbook.sources.files.numbers import CURRENCIES, is_number
@@ -49,9 +50,13 @@ def head_of(rows: Iterable[list[str]]) -> list[list[str]]:
     return list(islice(filter(any, rows), HEAD_ROWS))
 
 
-def find(head: Sequence[list[str]]) -> Layout | None:
+def find(head: Sequence[list[str]], columns: Columns) -> Layout | None:
     """The layout under the first row that names a close, else under a row of tickers."""
-    for attempt in (_named, _closes_only):
+    for index, row in enumerate(head if columns else []):
+        names = renamed(row, columns)
+        if names and (layout := _named([*head[:index], names, *head[index + 1 :]], index)):
+            return replace(layout, header=row)
+    for attempt in () if columns else (_named, _closes_only):
         for index, row in enumerate(head):
             if len(row) > 1 and (layout := attempt(head, index)):
                 return layout

@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from lagbook.sources.files import layout
+from lagbook.sources.files.columns import Columns
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, Row
 from lagbook.sources.files.numbers import Stored
@@ -18,7 +19,7 @@ _PANDAS_ZONE = re.compile(rb'"timezone": ?"(\w+/[\w/+-]+)"')
 
 
 class Parquet(Grid):
-    def __init__(self, con: duckdb.DuckDBPyConnection, path: Path) -> None:
+    def __init__(self, con: duckdb.DuckDBPyConnection, path: Path, columns: Columns) -> None:
         self.con, self.path = con, path_literal(path)
         scan = f"read_parquet({self.path}, hive_partitioning = false)"
         described = con.execute(f"DESCRIBE FROM {scan}").fetchall()
@@ -27,7 +28,7 @@ class Parquet(Grid):
         self.table = f"{scan} AS file({', '.join(f'c{i}' for i in range(len(described)))})"
         head = [self.names, *self._fetch("LIMIT 5")]
         # Only the names can be the header, so that no row of data is taken for one.
-        if not (found := layout.find(head)) or found.start != 1:
+        if not (found := layout.find(head, columns)) or found.start != 1:
             raise layout.not_found(head[:1])
         self.layout = found
         if self.types[found.date].startswith("TIMESTAMP"):

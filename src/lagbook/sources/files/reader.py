@@ -12,6 +12,7 @@ import duckdb
 from lagbook.errors import InputError
 from lagbook.sources.files import load
 from lagbook.sources.files.cells import is_ticker
+from lagbook.sources.files.columns import Columns, parse_columns
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, check_size
 from lagbook.sources.files.names import key
@@ -37,6 +38,7 @@ def read(
     *,
     ticker: str | None = None,
     date_format: str | None = None,
+    columns: str | Columns | None = None,
 ) -> Reading:
     """Reads a saved price file into the temporary table `table`, one row per ticker and date.
 
@@ -46,7 +48,7 @@ def read(
     """
     try:
         with TemporaryDirectory(prefix="lagbook-") as scratch:
-            grid = _open(con, path, Path(scratch))
+            grid = _open(con, path, Path(scratch), parse_columns(columns))
             return _read(con, path, identifier(table), grid, ticker, date_format, Path(scratch))
     except InputError as error:
         cause = str(error)
@@ -61,7 +63,7 @@ def read(
     raise InputError(f"{plain(path.name or str(path), 255)}: {cause}")
 
 
-def _open(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path) -> Grid:
+def _open(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path, columns: Columns) -> Grid:
     """The first bytes say what kind of file it is, whatever its name."""
     check_size(path.stat().st_size)
     if not path.is_file():
@@ -73,8 +75,9 @@ def _open(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path) -> Grid:
                 check_size(unpacked.tell(), what="the unpacked file")
     magic = _magic(path)
     if magic == b"PAR1":
-        return Parquet(con, path)
-    return Workbook(path) if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else Text(path)
+        return Parquet(con, path, columns)
+    kind = Workbook if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else Text
+    return kind(path, columns)
 
 
 def _magic(path: Path) -> bytes:

@@ -10,6 +10,7 @@ from charset_normalizer import from_bytes
 
 from lagbook.errors import InputError
 from lagbook.sources.files import layout
+from lagbook.sources.files.columns import Columns
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid, Row
 from lagbook.sources.files.quoting import path_literal
@@ -27,7 +28,7 @@ _NULLS = ", ".join(literal(marker) for marker in ("", "null", "NA", "N/A", "#N/A
 class Text(Grid):
     unit = "line"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, columns: Columns) -> None:
         self.path = path
         with path.open("rb") as file:
             sample = file.read(SAMPLE_BYTES)
@@ -43,7 +44,7 @@ class Text(Grid):
         heads = []
         for self.separator in [s for s in SEPARATORS if s in self.sample] or [","]:
             heads.append(layout.head_of(cells for _, cells in self.rows()))
-            if found := layout.find(heads[-1]):
+            if found := layout.find(heads[-1], columns):
                 break
         else:
             raise layout.not_found(heads[0])

@@ -8,6 +8,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from lagbook.errors import InputError
 from lagbook.sources.files import layout
+from lagbook.sources.files.columns import Columns
 from lagbook.sources.files.grid import Grid, Row, check_size
 from lagbook.sources.files.numbers import Stored
 from lagbook.sources.files.quoting import some
@@ -18,7 +19,7 @@ MAX_UNPACKED_BYTES = 1000 * 10**6
 
 
 class Workbook(Grid):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, columns: Columns) -> None:
         check_size(path.stat().st_size, MAX_BYTES, "the workbook")
         try:
             sheets = _sheets(path)
@@ -28,7 +29,7 @@ class Workbook(Grid):
                 "Unpack it, or save it again as .xlsx or CSV."
             ) from None
         heads = {name: layout.head_of(map(_texts, rows)) for name, rows in sheets.items()}
-        found = {name: one for name, head in heads.items() if (one := layout.find(head))}
+        found = {name: one for name, head in heads.items() if (one := layout.find(head, columns))}
         if not found:
             raise layout.not_found([row for head in heads.values() for row in head])
         if len(found) > 1:
