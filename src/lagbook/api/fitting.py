@@ -12,7 +12,7 @@ from lagbook.config import Outputs
 from lagbook.engine.chunks import spans
 from lagbook.engine.panels import Columns
 from lagbook.errors import InputError
-from lagbook.models.base import Origins
+from lagbook.models.base import RETURN, Origins
 from lagbook.models.registry import build, validated
 from lagbook.models.tables import Table, run_model, stacked
 from lagbook.store.design import Design
@@ -42,10 +42,13 @@ def backtest(prices: pd.DataFrame, origins: int = 250, *, kind: str, **settings:
         raise InputError(f"origins cannot be {origins!r}: it should be a whole number, 1 or more.")
     shared = {key: settings.pop(key) for key in Outputs.model_fields if key in settings}
     outputs, model = validated(Outputs, shared), build({"kind": kind, **settings})
+    model, own = model.for_its_target(None)
     data, horizons = Prices(prices, outputs.calendar), np.array(outputs.horizons)
     usable = np.isfinite(data.panel.price)
     usable[data.offsets[1:][np.add.reduceat(usable, data.offsets[:-1]) == 0] - 1] = True
     wanted = Origins.last(data.offsets, usable, origins)
+    if own:
+        wanted = wanted.where(np.isin(data.tickers, own)[data.owners[wanted.rows]])
 
     parts = []
     with (
@@ -73,9 +76,10 @@ def backtest(prices: pd.DataFrame, origins: int = 250, *, kind: str, **settings:
         return pd.DataFrame(keys | table, copy=False)
 
     made = tables.forecasts
-    close, ret = data.panel.price[made["row"]], made.pop("ret")
+    close, value = data.panel.price[made["row"]], made.pop("value")
+    ret = value if model.quantity == RETURN else np.full(len(value), np.nan)
     made["target"] = _dates(data.targets(made["row"], made["horizon"]))
-    made |= {"origin_close": close, "ret": ret, "price": close * np.exp(ret)}
+    made |= {"origin_close": close, "ret": ret, "price": close * np.exp(ret), "value": value}
     return Results(framed(tables.fits), framed(tables.coefficients), framed(made))
 
 

@@ -9,7 +9,6 @@ from lagbook.config.settings import Frozen, Schedule, Settings, Texts
 from lagbook.config.specs import Spec
 from lagbook.config.symbols import yahoo_symbol
 from lagbook.errors import InputError, nearest
-from lagbook.models.base import Model
 from lagbook.models.registry import build, validated
 
 
@@ -78,21 +77,5 @@ def parse(table: dict[str, Any]) -> Config:
             raise InputError("models.naive is the yardstick's name. Give this model another.")
         if model.regression:
             model.regression.require_tickers([spell(peer) for peer in model.regression.peers])
-        specs.append(Spec(name, *_for_its_target(model, spelt(scope.tickers)), benchmark))
+        specs.append(Spec(name, *model.for_its_target(spelt(scope.tickers)), benchmark))
     return Config(settings, tuple(specs))
-
-
-def _for_its_target(
-    model: Model, tickers: tuple[str, ...] | None
-) -> tuple[Model, tuple[str, ...] | None]:
-    """A formula such as `ret[AAPL] ~ lag(ret[MSFT])` is a model of AAPL, and of no other ticker."""
-    formula = model.regression
-    named = {variable.ticker for variable in formula.target.variables} if formula else set()
-    if formula is None or len(named) != 1 or (own := named.pop()) is None:
-        return model, tickers
-    all_named = all(v.ticker or v.in_advance for v in formula.variables)
-    if tickers == (own,) or (tickers is None and all_named):
-        target = formula.target.name.replace(f"[{own}]", "")
-        text = f"{target} ~{formula.text.partition('~')[2]}"
-        return model.model_copy(update={"formula": text}), (own,)
-    return model, tickers

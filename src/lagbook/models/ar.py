@@ -26,7 +26,7 @@ class Ar(Model):
         return {"penalty": "auto", **settings} if "method" in settings else settings
 
     @property
-    def target(self) -> str:
+    def left_side(self) -> str:
         return "adj_close" if self.scale == "price" else "ret"
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import field_validator
 
-from lagbook.formula import FEATURES, Formula, parse
+from lagbook.errors import InputError
+from lagbook.formula import Formula, parse
 from lagbook.models.arima_auto import choose_orders
 from lagbook.models.arima_inference import cancelling, standard_errors
 from lagbook.models.arima_order import MAX_ORDER, Order
@@ -69,20 +70,19 @@ class Arima(Model):
     def _check_exog(cls, value: Any) -> Any:
         if isinstance(value, list | tuple) and all(isinstance(term, str) for term in value):
             value = " + ".join(value) or None
-        if isinstance(value, str):
-            formula = parse(f"ret ~ {value}")
-            formula.require_variables(FEATURES)
-            if not formula.predictive:
-                raise ValueError(
-                    "each term must be known a trading day ahead: lag it, as in lag(ret[MSFT])"
-                )
-            if not formula.intercept:
-                raise ValueError("to leave out the constant, set drift = false")
+        if isinstance(value, str) and not parse(f"ret ~ {value}").intercept:
+            raise ValueError("to leave out the constant, set drift = false")
         return value
+
+    def check_formula(self) -> None:
+        if self.regression and not self.regression.predictive:
+            raise InputError(
+                "exog: each term must be known a trading day ahead: lag it, as in lag(ret[MSFT])"
+            )
 
     @property
     def regression(self) -> Formula | None:
-        return None if self.exog is None else parse(f"ret ~ {self.exog}")
+        return None if self.exog is None else self.parsed(f"ret ~ {self.exog}")
 
     def steps(self, horizons: Ints) -> int:
         return int(max(horizons))
@@ -145,7 +145,7 @@ class Arima(Model):
         future = np.empty((len(origins.rows), steps, exog))
         if panel.design is not None and exog:
             regressors[:] = [panel.shifted(column, -1) for column in panel.design[:, 0].T]
-            future[:] = panel.design[origins.rows, :steps]
+            future[:] = panel.future(origins.rows, steps)
         kept = np.flatnonzero(np.isfinite(panel.ret) & np.isfinite(regressors).all(axis=0))
         tickers = panel.owners(origins.rows)
         ends = np.searchsorted(kept, origins.rows, side="right")

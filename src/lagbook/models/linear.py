@@ -38,6 +38,14 @@ class Windows:
         return cls(values, starts, regressors, np.maximum(first, hi - window), hi)
 
     @classmethod
+    def of_series(cls, series: Floats, panel: Panel, origins: Origins, window: int) -> "Windows":
+        """Each origin's last `window` values of a series (rows,), without regressors."""
+        present = np.flatnonzero(np.isfinite(series))
+        return cls.ending(
+            series, present, 0, known_at=present, panel=panel, origins=origins, window=window
+        )
+
+    @classmethod
     def whole(cls, y: Floats, x: Floats) -> "Windows":
         """One fit, on all of y (n,) and x (n, regressors)."""
         n, k = x.shape
@@ -131,6 +139,26 @@ class Estimator:
         fits.residuals[slots] = residuals
         fits.tss[slots] = variance * fits.n[slots]
         return covariance
+
+
+def bands_of(windows: Windows, solution: Solution, horizons: Ints, echo: Floats | None) -> Floats:
+    """(origins, horizons, 4) from each fit's residuals.
+
+    echo (origins, steps) is how much of a day's error is left on each later day: none, if None.
+    """
+    from lagbook.kernels.errors import bands_of_linear_fits
+
+    made = solution.fits.status == Status.OK
+    if echo is None:
+        horizons, echo = np.ones(1, np.int64), np.ones((len(made), 1))
+    lo, hi, beta = windows.lo[made], windows.hi[made], solution.beta[made]
+    found = np.empty((len(lo), len(horizons), 4))
+    bands_of_linear_fits(windows.values, windows.starts, lo, hi, beta, echo[made], horizons, found)
+    # Residuals are smaller than new errors, by what the estimates absorbed and what they add.
+    n, k = hi - lo, np.minimum(np.count_nonzero(beta, axis=1), (hi - lo) / 2)
+    bands = np.full((len(made), *found.shape[1:]), np.nan)
+    bands[made] = found * np.sqrt((n + k) / (n - k))[:, None, None]
+    return bands
 
 
 def _spread(rows: Floats, where: Bools) -> Floats:

@@ -1,6 +1,7 @@
 """The kinds of model. A new one is a file, and a line in KINDS."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -25,13 +26,23 @@ KINDS: dict[str, type[Model]] = {
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
-def build(settings: Mapping[str, Any], prefix: str = "") -> Model:
-    """The model that the settings describe. `prefix` goes before a key's name in an error."""
+def build(settings: Mapping[str, Any], prefix: str = "", folder: Path | None = None) -> Model:
+    """The model that the settings describe.
+
+    `prefix` goes before a key's name in an error. `folder` is the workspace, whose models/ may hold
+    the class that `kind` names; without one, the current folder is used.
+    """
     kind = settings.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         problem = "is missing" if kind is None else f"cannot be {kind!r}"
         raise InputError(f"{prefix}kind {problem}. {nearest(str(kind or ''), KINDS)}")
-    return validated(KINDS[kind], settings, prefix)
+    model = validated(KINDS[kind], settings, prefix)
+    try:
+        if model.regression:
+            model.check_formula()
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from None
+    return model
 
 
 def validated(shape: type[Settings], settings: Mapping[str, Any], prefix: str = "") -> Settings:

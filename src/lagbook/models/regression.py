@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from pydantic import field_validator
 
-from lagbook.formula import FEATURES, Formula, parse
+from lagbook.formula import Formula, parse
 from lagbook.models.base import Errors, Fits, Floats, Ints, Model, Origins, Panel
-from lagbook.models.linear import Estimator, Penalty, Solution, Windows, implied_return
+from lagbook.models.linear import Estimator, Penalty, Solution, Windows, bands_of, implied_return
 
 
 class Regression(Model):
@@ -20,37 +20,40 @@ class Regression(Model):
     @field_validator("formula")
     @classmethod
     def _check(cls, text: str) -> str:
-        parse(text).require_variables(FEATURES)
+        parse(text)
         return text
 
     @property
     def regression(self) -> Formula:
-        return parse(self.formula)
-
-    @property
-    def forecasts(self) -> bool:
-        return self.regression.forecasts is not None
+        return self.parsed(self.formula)
 
     @abstractmethod
     def estimator(self) -> Estimator: ...
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         assert panel.design is not None
-        one_day = self._solve(panel, origins, int(self.regression.predictive), len(horizons))
+        windows, one_day = self._solve(
+            panel, origins, int(self.regression.predictive), len(horizons)
+        )
         if not self.forecasts:
-            why = "no forecasts: the target is not the ticker's own ret or adj_close"
-            note = [why if self.regression.predictive else None] * len(one_day.fits.n)
-            return replace(one_day.fits, note=note)
+            return one_day.fits
         latest, price = panel.design[origins.rows, 0], panel.price[origins.rows]
         plain = Origins(origins.rows, np.zeros_like(origins.detailed))
+        bands = None if self.regression.forecasts else np.empty((*one_day.fits.forecast.shape, 4))
         for column, horizon in enumerate(horizons):
-            solution = one_day if horizon == 1 else self._solve(panel, plain, int(horizon), 0)
+            solution = one_day
+            if horizon > 1:
+                windows, solution = self._solve(panel, plain, int(horizon), 0)
+            if bands is not None:
+                bands[:, column] = bands_of(windows, solution, horizons, None)[:, 0]
             x = np.where(np.isnan(latest), solution.means[:, 1:], latest)
             value = solution.beta[:, 0] + np.einsum("ij,ij->i", x, solution.beta[:, 1:])
             one_day.fits.forecast[:, column] = as_return(self.regression, value, price)
-        return one_day.fits
+        return replace(one_day.fits, bands=bands)
 
-    def _solve(self, panel: Panel, origins: Origins, ahead: int, horizons: int) -> Solution:
+    def _solve(
+        self, panel: Panel, origins: Origins, ahead: int, horizons: int
+    ) -> tuple[Windows, Solution]:
         """Regress the target `ahead` rows on, or its sum up to there, on each row's terms."""
         assert panel.design is not None and panel.target is not None
         rows = np.empty((len(panel.target), 1 + panel.design.shape[2]))
@@ -63,7 +66,7 @@ class Regression(Model):
             rows.ravel(), complete * rows.shape[1], rows.shape[1] - 1,
             known_at=complete + ahead, panel=panel, origins=origins, window=self.window,
         )  # fmt: skip
-        return self.estimator().solve(windows, self.regression.names, origins, horizons)
+        return windows, self.estimator().solve(windows, self.regression.names, origins, horizons)
 
 
 def as_return(formula: Formula, value: Floats, price: Floats) -> Floats:

@@ -12,6 +12,7 @@ from lagbook.models.base import MIN_ROWS, Fits, Floats, Ints, Model, Origins, Pa
 Table = dict[str, NDArray[Any]]
 
 LJUNG_BOX_LAGS = 10
+BAND_COLUMNS = ("to_lo80", "to_hi80", "to_lo95", "to_hi95")
 _OUTCOMES = {
     Status.OK: ("ok", None),
     Status.TOO_SHORT: (
@@ -20,8 +21,19 @@ _OUTCOMES = {
     ),
     Status.CONSTANT: ("skipped", "the series is constant"),
     Status.NO_CONVERGENCE: ("failed", "the likelihood has no finite maximum"),
-    Status.NO_FORECAST: ("failed", "the forecast is not a positive, finite price"),
+    Status.NO_FORECAST: ("failed", "the forecast is not a finite number, or not a positive price"),
+    Status.NO_DATA: ("skipped", "a variable has no data"),
+    Status.EXPLOSIVE: ("failed", "the fit is explosive"),
+    Status.RAISED: ("failed", "the model raised an exception"),
+    Status.TIMED_OUT: ("failed", "the model ran out of time"),
+    Status.WRONG_SHAPE: ("failed", "the model's answer has the wrong shape"),
+    Status.CRASHED: ("failed", "the model's process ended"),
+    Status.NOT_LOADED: ("failed", "the model's class could not be loaded"),
 }
+_WORDS = np.array(
+    [(*_OUTCOMES[code], code.name.lower() if code else None) for code in Status], dtype=object
+)
+"""For each Status: the status, the reason and the code."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +41,10 @@ class Tables:
     """Each table's `row` is the origin's row in the panel."""
 
     fits: Table
+    """A row for each detailed origin, and for any other where the fit failed."""
     coefficients: Table
     forecasts: Table
+    """`row`, `horizon` and `value`; and BAND_COLUMNS, unless the quantity is the return."""
 
 
 def run_model(
@@ -42,37 +56,68 @@ def run_model(
     """
     with np.errstate(all="ignore"):
         fits = model.fit(panel, origins, horizons)
-    made = np.isfinite(fits.forecast) & (fits.status == Status.OK)[:, None]
     if model.forecasts:
-        fits.status[(fits.status == Status.OK) & ~made.any(axis=1)] = Status.NO_FORECAST
+        lacking = ~np.isfinite(fits.forecast).any(axis=1)
+        fits.status[(fits.status == Status.OK) & lacking] = Status.NO_FORECAST
+    for short in np.flatnonzero((fits.status == Status.TOO_SHORT) & origins.detailed).tolist():
+        if reason := _absent_column(model, panel, origins.rows[short]):
+            fits.status[short], fits.reasons[short] = Status.NO_DATA, reason
+    intercept = model.regression is None or model.regression.intercept
+    return _tables(fits, Origins(origins.rows + first_row, origins.detailed), horizons, intercept)
+
+
+def not_made(rows: Ints, status: str, code: str, reason: str) -> Tables:
+    """The tables of fits that were not made at these rows. `status` is skipped or failed."""
+    origins = Origins(np.asarray(rows, np.int64), np.ones(len(rows), np.bool_))
+    fits = Fits.blank([], origins, 0, 0)
+    fits.status[:] = Status.TOO_SHORT
+    tables = _tables(fits, origins, np.zeros(0, np.int64), intercept=True)
+    for name, word in {"status": status, "code": code, "reason": reason}.items():
+        tables.fits[name][:] = word
+    return tables
+
+
+def _tables(fits: Fits, origins: Origins, horizons: Ints, intercept: bool) -> Tables:
+    made = np.isfinite(fits.forecast) & (fits.status == Status.OK)[:, None]
     origin, horizon = np.nonzero(made)
     forecasts: Table = {
         "row": origins.rows[origin],
         "horizon": horizons[horizon],
-        "ret": fits.forecast[made],
+        "value": fits.forecast[made],
     }
+    if fits.bands is not None:
+        forecasts |= dict(zip(BAND_COLUMNS, fits.bands[made].T.copy(), strict=True))
 
-    rows, status = origins.rows[origins.detailed], fits.status[origins.detailed]
-    words = np.array([_OUTCOMES[code] for code in Status], dtype=object)[status]
-    for short in np.flatnonzero(status == Status.TOO_SHORT):
-        words[short, 1] = _absent_column(model, panel, rows[short]) or words[short, 1]
-    ok = status == Status.OK
-    intercept = model.regression is None or model.regression.intercept
-    table: Table = {"row": rows, "status": words[:, 0], "reason": words[:, 1], "n": fits.n}
-    table |= {name: np.where(ok, x, np.nan) for name, x in statistics(fits, intercept).items()}
-    table["note"] = np.array(fits.note or [None] * len(rows), dtype=object)
-
+    ok = fits.status[origins.detailed] == Status.OK
     slot, term = np.nonzero(fits.used & ok[:, None])
-    coefficients: Table = {"row": rows[slot], "position": term}
+    coefficients: Table = {"row": origins.rows[origins.detailed][slot], "position": term}
     coefficients["term"] = np.array(fits.terms, dtype=object)[term]
     coefficients |= {name: x[slot, term] for name, x in inference(fits).items()}
-    for made_table in (table, coefficients, forecasts):
-        made_table["row"] = made_table["row"] + first_row
-    return Tables(table, coefficients, forecasts)
+    return Tables(_fit_table(fits, origins, intercept), coefficients, forecasts)
+
+
+def _fit_table(fits: Fits, origins: Origins, intercept: bool) -> Table:
+    listed = np.flatnonzero(origins.detailed | (_WORDS[:, 0] == "failed")[fits.status])
+    status, reason, code = _WORDS[fits.status[listed]].T.copy()
+    for place in np.flatnonzero(fits.status[listed] != Status.OK):
+        reason[place] = fits.reasons.get(listed[place], reason[place])
+
+    def among_listed(values: Any, otherwise: Any) -> NDArray[Any]:
+        column = np.full(len(listed), otherwise)
+        column[origins.detailed[listed]] = values
+        return column
+
+    ok = fits.status[origins.detailed] == Status.OK
+    table: Table = {"row": origins.rows[listed], "status": status, "code": code, "reason": reason}
+    table["n"] = among_listed(fits.n, 0)
+    for name, values in statistics(fits, intercept).items():
+        table[name] = among_listed(np.where(ok, values, np.nan), np.nan)
+    return table | {"note": among_listed(fits.note or None, None)}
 
 
 def stacked(parts: list[Tables]) -> Tables:
     def stack(tables: list[Table]) -> Table:
+        tables = [table for table in tables if len(table["row"])] or [max(tables, key=len)]
         return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
     return Tables(*(stack([getattr(part, f.name) for part in parts]) for f in fields(Tables)))

@@ -5,15 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from lagbook.models.base import MIN_ROWS, Errors, Fits, Floats, Ints, Model, Origins, Panel, Status
+from lagbook.models.base import MIN_ROWS, Errors, Fits, Ints, Model, Origins, Panel, Status
 from lagbook.models.linear import Estimator, Scale, Windows, implied_return
-
-
-def _windows(changes: Floats, panel: Panel, origins: Origins, window: int) -> Windows:
-    present = np.flatnonzero(np.isfinite(changes))
-    return Windows.ending(
-        changes, present, 0, known_at=present, panel=panel, origins=origins, window=window
-    )
 
 
 class Naive(Model):
@@ -22,7 +15,7 @@ class Naive(Model):
     kind: Literal["naive"] = "naive"
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
-        windows = _windows(panel.ret, panel, origins, self.window)
+        windows = Windows.of_series(panel.ret, panel, origins, self.window)
         n = windows.hi - windows.lo
         fits = Fits.blank([], origins, len(horizons), int(n[origins.detailed].max(initial=0)))
         fits.status[n < 2] = Status.TOO_SHORT
@@ -44,7 +37,7 @@ class Drift(Model):
     errors: Errors = "hc3"
 
     @property
-    def target(self) -> str:
+    def left_side(self) -> str:
         return "diff(adj_close)" if self.scale == "price" else "ret"
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
@@ -53,7 +46,7 @@ class Drift(Model):
             changes = panel.price - panel.shifted(panel.price, -1)
             changes[np.isnan(panel.ret)] = np.nan
         estimator = Estimator(errors=self.errors, least_rows=min(self.window, MIN_ROWS))
-        windows = _windows(changes, panel, origins, self.window)
+        windows = Windows.of_series(changes, panel, origins, self.window)
         solution = estimator.solve(windows, ["drift"], origins, len(horizons))
         move = solution.beta * horizons
         price = panel.price[origins.rows, None]

@@ -82,7 +82,7 @@ def _page(run: Run, day: date) -> str:
         table(con, "problems", "What the checks found"),
     ]
     charts, blocks = chart_data(con, near, day)
-    targets = {spec.name: spec.model.target for spec in run.config.specs}
+    targets = {spec.name: spec.model.left_side for spec in run.config.specs}
     now = clock.now()
     return render(
         "morning",

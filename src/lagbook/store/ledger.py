@@ -146,7 +146,7 @@ class Writer:
                 self._con,
                 """
                 insert into internal.forecasts by name
-                select * exclude (row), ? as model, ? as spec, ? as run_id
+                select * exclude (row, value), value as ret, ? as model, ? as spec, ? as run_id
                 from arrays join origins using (row, horizon)
                 """,
                 *key,
@@ -157,7 +157,7 @@ class Writer:
         """A fit that was made stays. One that was not gives way to a different attempt."""
         if not len(fits["row"]):
             return
-        self._name("new", fits)
+        self._name("new", {name: values for name, values in fits.items() if name != "code"})
         same = "(old.model, old.spec, old.ticker, old.origin) = ($1, $2, new.ticker, new.origin)"
         key = [spec.name, spec.hash]
         self._con.execute(
