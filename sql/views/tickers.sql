@@ -1,3 +1,3 @@
 -- One row per ticker, with how its data stood at the last update.
-select ticker, calendar, currency, first_date, last_date, state, reason
+select ticker, calendar, currency, first_date, last_date, state, reason, remedy
 from internal.tickers

@@ -23,7 +23,7 @@ def demo(
     from lagbook.config import load
 
     workspace = Workspace(where or folder or context.obj or "demo")
-    if not (workspace.settings.exists() and load(workspace.settings).settings.source == "sample"):
+    if not (workspace.settings.exists() and load(workspace.settings).source.made_for_demo):
         setup.create(workspace, setup.SAMPLE_SOURCE)
     conclude(run(workspace.root))
 
@@ -41,7 +41,7 @@ def init(
     folder: Folder = None,
 ) -> None:
     """Write a commented lagbook.toml."""
-    from lagbook.config import yahoo_symbol
+    from lagbook.config.sources import YAHOO
 
     workspace, words = workspace_of(context, folder), tickers or []
     if files:
@@ -49,7 +49,7 @@ def init(
         files += [word for word in words if Path(word).is_file()]
         source = setup.files_source(files, [word for word in words if word not in files])
     else:
-        symbols = [yahoo_symbol(name) for word in words for name in word.replace(",", " ").split()]
+        symbols = [YAHOO.symbol(name) for word in words for name in word.replace(",", " ").split()]
         source = setup.yahoo_source(list(dict.fromkeys(symbols)) or ["AAPL", "MSFT"])
     setup.create(workspace, source)
     print(workspace.settings)

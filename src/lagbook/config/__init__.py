@@ -4,6 +4,5 @@ from lagbook.config.file import load
 from lagbook.config.resolved import Config, parse
 from lagbook.config.settings import Outputs, Schedule, Settings
 from lagbook.config.specs import Spec
-from lagbook.config.symbols import yahoo_symbol
 
-__all__ = ["Config", "Outputs", "Schedule", "Settings", "Spec", "load", "parse", "yahoo_symbol"]
+__all__ = ["Config", "Outputs", "Schedule", "Settings", "Spec", "load", "parse"]

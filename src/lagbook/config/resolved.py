@@ -6,8 +6,8 @@ from typing import Any
 
 from lagbook.config.defaults import DEFAULT_MODELS
 from lagbook.config.settings import Frozen, Schedule, Settings, Texts
+from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
-from lagbook.config.symbols import yahoo_symbol
 from lagbook.errors import InputError, nearest
 from lagbook.models.registry import build, validated
 
@@ -20,6 +20,14 @@ class _Scope(Frozen):
 class Config:
     settings: Settings
     specs: tuple[Spec, ...]
+
+    @property
+    def source(self) -> Source:
+        return SOURCES[self.settings.source]
+
+    @property
+    def fallback(self) -> Source | None:
+        return SOURCES.get(self.settings.fallback or "")
 
     @property
     def inputs(self) -> list[str]:
@@ -43,7 +51,7 @@ class Config:
 
     def symbol(self, ticker: str) -> str:
         """A ticker as it is stored."""
-        return yahoo_symbol(ticker) if self.settings.source == "yahoo" else ticker
+        return self.source.symbol(ticker)
 
 
 def parse(table: dict[str, Any]) -> Config:
@@ -52,14 +60,19 @@ def parse(table: dict[str, Any]) -> Config:
             raise InputError(f"{stray[0]} is under [schedule]. Move it above the first [table].")
         validated(Schedule, schedule, "schedule.")
     settings = validated(Settings, table)
-    if settings.files and settings.source != "files":
+    source = SOURCES[settings.source]
+    if settings.fallback == source.name:
+        raise InputError("fallback is the same as source. Name another, or remove the line.")
+    if settings.fallback and not source.online:
+        raise InputError(f'source = "{source.name}" takes no fallback. Remove that line.')
+    if settings.files and not source.takes_files:
         raise InputError('files is set, but source is not. Add source = "files".')
     if settings.tickers == ():
         raise InputError(
             "tickers is empty. List some, or remove the line to use all that are stored."
         )
 
-    spell = yahoo_symbol if settings.source == "yahoo" else str
+    spell = source.symbol
 
     def spelt(tickers: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return tickers and tuple(dict.fromkeys(map(spell, tickers)))

@@ -79,7 +79,8 @@ class Outputs(Frozen):
 
 class Settings(Outputs):
     tickers: Texts | None = None
-    source: Literal["yahoo", "files", "sample"] = "yahoo"
+    source: Literal["yahoo", "alpaca", "files", "sample"] = "yahoo"
+    fallback: Literal["yahoo", "alpaca"] | None = None
     files: Texts = ()
     date_format: Text | None = None
     start: date | None = None

@@ -19,5 +19,5 @@ def check(run: Run, asked: Sequence[str] = ()) -> None:
             assign_calendars(run)
             features.rebuild(con)
         update_states(run, asked)
-        only = list(asked) if settings.source == "yahoo" and asked else None
+        only = list(asked) if run.config.source.online and asked else None
         rebuild_market(con, settings.benchmark, only)

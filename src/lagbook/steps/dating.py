@@ -19,7 +19,7 @@ def assign_calendars(run: Run) -> None:
     """Mark for checking the tickers whose calendar is new, or all if the checks have changed."""
     con, settings = run.con, run.config.settings
     ends = [day for span in coverage(con).values() for day in span]
-    ends += [run.started_at.date()] if settings.source == "yahoo" else []
+    ends += [run.started_at.date()] if run.config.source.online else []
     years = calendars.years_for(calendars.as_days([min(ends), max(ends)]))
     _start_over_if_rules_changed(con, settings.calendar, years)
     _assign_calendars(con, settings.calendar, years)

@@ -21,7 +21,7 @@ UNFINISHED = "the trading day has not closed"
 def load_changed_files(run: Run) -> int:
     """Read each of the settings' files that is new, or has changed since it was last read."""
     settings = run.config.settings
-    paths = [sample.PATH] if settings.source == "sample" else []
+    paths = [sample.PATH] if run.config.source.made_for_demo else []
     for pattern in settings.files:
         paths += matching(run.workspace.root, pattern)
     loaded = dict(run.con.execute("from internal.loaded_files").fetchall())

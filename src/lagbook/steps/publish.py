@@ -14,16 +14,15 @@ from lagbook.store.runs import Run, record, timed
 
 def review(run: Run, only: Sequence[str] = ()) -> tuple[Concern, ...]:
     found = []
-    again = "When the source has the prices, run `lagbook run`."
-    query = "select ticker, state, reason from main.tickers"
-    for ticker, state, reason in run.con.execute(query).fetchall():
+    query = "select ticker, state, reason, remedy from main.tickers"
+    for ticker, state, reason, remedy in run.con.execute(query).fetchall():
         if state == "held":
             remedy = f"If the prices are right, run {command('accept', ticker)}."
             found.append(Concern("held", reason, remedy, ticker))
         elif state == "not fetched":
-            found.append(Concern("not_fetched", reason, "", ticker))
+            found.append(Concern("not_fetched", reason, remedy or "", ticker))
         elif state == "stale":
-            found.append(Concern("stale", reason, again, ticker, severity="notice"))
+            found.append(Concern("stale", reason, remedy, ticker, severity="notice"))
     concerns.replace(run.con, "review", found)
     return tuple(concerns.stored(run.con, only))
 

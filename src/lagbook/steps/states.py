@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from lagbook import sql
-from lagbook.sources import calendars
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
@@ -16,6 +15,5 @@ def update_states(run: Run, asked: Sequence[str] = ()) -> None:
         "delete from internal.tickers where first_date is null and not list_contains(?, ticker)",
         [needed],
     )
-    by_clock = run.config.settings.source == "yahoo"
-    now = (run.started_at - calendars.SETTLING).timestamp() if by_clock else None
+    now = run.started_at.timestamp() if run.config.source.online else None
     con.execute(sql.read("checks/states"), {"needed": needed, "now": now})
