@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lagbook.models.bands import features, fit
-from lagbook.models.bands.features import WEEKENDS, Features, History, Market
+from lagbook.models.bands.features import WEEKENDS, History, Market
 from lagbook.models.bands.fit import MonthlyFit
 from lagbook.models.bands.table import FitKey, FitTable, from_table, to_table
 from lagbook.models.base import Floats, Ints
@@ -68,8 +68,8 @@ def bands(history: History, rows: Ints, horizons: Ints, known: FitTable | None =
     fitted = _train(market, [key for key in keys if key not in fits])
     fits |= fitted
 
-    for block, held in market.blocks(rows):
-        regressors, at = Features(market, block, rows[held]), pool[held]
+    for regressors, held in market.features(rows):
+        at = pool[held]
         for horizon in needed:
             models = [fits[FitKey(*each, horizon)] for each in pools]
             coefficients = np.array([model.coefficients for model in models])

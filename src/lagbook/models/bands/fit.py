@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lagbook.models.bands.features import NAMES, WEEKENDS, Features, Market
+from lagbook.models.bands.features import NAMES, WEEKENDS, Market
 from lagbook.models.base import Bools, Floats, Ints
 
 PRIOR = Path(__file__).with_name("prior.json")
@@ -64,13 +64,19 @@ def examples(market: Market, rows: Ints, horizons: Ints) -> list[Examples]:
         Examples(np.empty(shape, np.float32), np.empty(len(rows)), np.empty(len(rows), np.int64))
         for _ in horizons
     ]
-    for block, held in market.blocks(rows):
-        features = Features(market, block, rows[held])
-        outcomes = block.outcomes(features.rows, horizons)
-        for table, horizon, (ret, known_at) in zip(tables, horizons, outcomes, strict=True):
+    history = market.history
+    known_returns = np.split(np.nan_to_num(history.ret), history.offsets[1:-1])
+    level = np.concatenate([part.cumsum() for part in known_returns])
+    last = history.offsets[np.searchsorted(history.offsets, rows, side="right")] - 1
+    for features, held in market.features(rows):
+        origin = rows[held]
+        for table, horizon in zip(tables, horizons, strict=True):
+            end = np.minimum(origin + horizon, last[held])
+            complete = (end == origin + horizon) & ~np.isnan(history.ret[end])
+            ret = np.where(complete, level[end] - level[origin], np.nan)
             table.x[:, held] = features.at(horizon)
             table.y[held] = ret / (features.typical * np.sqrt(horizon))
-            table.known_at[held] = known_at
+            table.known_at[held] = history.closed_at[end]
     return tables
 
 
