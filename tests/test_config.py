@@ -28,7 +28,7 @@ def read(tmp_path, text, encoding="utf-8"):
         ('files = ["a.csv"]', 'Add source = "files"'),
         ('calendar = "XLDN"', "Did you mean XLON?"),
         ('dask = "host"', "tcp://host:8786"),
-        ('[schedule]\ncron = "61 * * * *"', "schedule.cron"),
+        ('[schedule]\ncron = "0 30 18 * * 1-5"', "schedule.cron"),
         ('[schedule]\ntimezone = "America/New York"', "Did you mean America/New_York?"),
         ("[schedule]\nwindow = 100", "Move it above"),
         ("[models.m]\norder = 1", "models.m.kind is missing"),

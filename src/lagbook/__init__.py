@@ -1,6 +1,7 @@
 """Nightly price models in DuckDB, with a forecast ledger and honest verdicts."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lagbook.errors import InputError, LagbookError
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     from lagbook.api.fitting import backtest, fit
     from lagbook.api.regression import regress
     from lagbook.api.workspace import query, run
+
+# flows/, tasks/ and sql/ are links to the top of a checkout, and plain files where git makes none.
+if (Path(__file__).parent / "sql").is_file():
+    __path__.append(str(Path(__file__).parents[2]))
 
 __all__ = ["InputError", "LagbookError", "backtest", "fit", "query", "regress", "run"]
 

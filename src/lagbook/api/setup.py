@@ -15,7 +15,7 @@ $source
 # window = 1000             # rows per fit; a shorter history is used whole
 # backtest = 250            # origins kept filled, with a refit at each
 # keep_reports = 90         # dated reports to keep; omitted: all
-# notify = ["ntfy://topic"] # Apprise URLs, told when a run needs attention
+# notify = ["ntfy://topic"] # Apprise URLs, or "$${VARIABLE}", told when a run needs attention
 # dask = "tcp://host:8786"  # fit on a Dask cluster; omitted: every local core
 
 # When `lagbook serve` runs the night:
@@ -69,9 +69,9 @@ SAMPLE_SOURCE = 'source = "sample"           # five stocks, 2000 to March 2013'
 def create(workspace: Workspace, source: str) -> None:
     workspace.root.mkdir(parents=True, exist_ok=True)
     try:
-        with workspace.settings.open("x", encoding="utf-8") as file:
-            file.write(_SETTINGS.substitute(source=source))
+        workspace.settings.touch(mode=0o600, exist_ok=False)  # it may come to hold secrets
     except FileExistsError:
         raise InputError(
             f"{workspace.settings} exists already. Edit it, or choose another folder."
         ) from None
+    workspace.settings.write_text(_SETTINGS.substitute(source=source), encoding="utf-8")

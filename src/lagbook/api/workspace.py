@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lagbook.errors import InputError, LagbookError
+from lagbook.store.guard import guarded
 from lagbook.store.reading import reader, users_query
 from lagbook.store.workspace import Workspace
 
@@ -38,8 +39,9 @@ def run(
 
 def query(sql: str, dir: Folder = ".", parameters: Sequence[object] = ()) -> "pd.DataFrame":
     """A read-only query of the workspace's newest results. `parameters` fill its ? marks."""
-    with reader(Workspace(dir)) as con, users_query():
-        return con.execute(sql, parameters).df()
+    workspace = Workspace(dir)
+    with reader(workspace) as con, users_query():
+        return con.execute(guarded(con, workspace, sql, parameters), parameters).df()
 
 
 def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) -> "Outcome":

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -13,7 +14,17 @@ from lagbook.errors import LagbookError
 __all__ = ["app", "asking", "main", "running", "setting_up"]
 
 
+def _allow_any_text() -> None:
+    """Tickers and file names need not be ASCII, though a service's locale often is."""
+    if sys.getfilesystemencoding() == "ascii":  # only a fresh interpreter can change that
+        arguments = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, arguments, os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
+    _allow_any_text()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is spread over cores by ticker
     gc.set_threshold(200_000)  # imports make millions of objects and no garbage
     atexit.register(gc.freeze)

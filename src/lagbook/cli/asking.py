@@ -26,13 +26,14 @@ def sql(
     folder: Folder = None,
 ) -> None:
     """Run a read-only query."""
+    from lagbook.store.guard import guarded
     from lagbook.store.reading import reader, users_query
 
     if as_csv and json:
         raise InputError("Choose one of --csv and --json.")
-    with reader(workspace_of(context, folder)) as con, users_query():
-        if not con.extract_statements(query):
-            raise InputError('The query is empty. Try `lagbook sql "from scoreboard"`.')
+    workspace = workspace_of(context, folder)
+    with reader(workspace) as con, users_query():
+        query = guarded(con, workspace, query)
         if as_csv or json:
             names = [column[0] for column in con.execute(query).description or ()]
             rows = chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))

@@ -1,11 +1,10 @@
 """The keys of lagbook.toml and their valid values."""
 
 import re
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -16,6 +15,7 @@ from pydantic import (
 )
 
 from lagbook.config.calendar_names import calendar_name
+from lagbook.config.secrets import VARIABLE
 from lagbook.errors import nearest
 from lagbook.models.base import MIN_ROWS
 
@@ -36,12 +36,12 @@ class Schedule(Frozen):
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str) -> str:
-        try:
-            CronSim(cron, datetime(2000, 1, 1))
-        except CronSimError as error:
+        """Only the shape. Prefect runs the schedule, so `hosting` has it check the fields."""
+        if len(cron.split()) != 5:
             raise ValueError(
-                f'{error} in {cron!r}. "30 18 * * 1-5" is 18:30 on weekdays.'
-            ) from None
+                f"{cron!r} must have five fields: minute, hour, day, month and weekday. "
+                '"30 18 * * 1-5" is 18:30 on weekdays.'
+            )
         return cron
 
     @field_validator("timezone")
@@ -102,7 +102,7 @@ class Settings(Outputs):
     @field_validator("dask")
     @classmethod
     def _check_dask(cls, address: str) -> str:
-        if not re.fullmatch(r"(tcp|tls)://[^\s/]+:\d+", address):
+        if not re.fullmatch(r"(tcp|tls)://[^\s/@]+:\d+", address):
             raise ValueError('give the scheduler\'s address, as in "tcp://host:8786".')
         return address
 
@@ -113,6 +113,8 @@ class Settings(Outputs):
         from apprise import Apprise
 
         for number, url in enumerate(urls if isinstance(urls, list) else [urls], start=1):
+            if isinstance(url, str) and VARIABLE.search(url):
+                continue  # the variable may be set only where the night runs
             if not isinstance(url, str) or not Apprise().add(url):
-                raise ValueError(f"entry {number} is not an Apprise URL, such as ntfy://topic.")
+                raise ValueError(f"entry {number} is not an Apprise URL, such as one for ntfy.")
         return urls

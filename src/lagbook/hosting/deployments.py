@@ -6,9 +6,7 @@ import re
 import sys
 import time
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from cronsim import CronSim
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
@@ -24,6 +22,7 @@ from lagbook.errors import LagbookError
 from lagbook.flows.nightly import nightly
 from lagbook.flows.parts import backtest, report
 from lagbook.hosting.children import end_with_parent
+from lagbook.hosting.schedule import due_after
 from lagbook.store.nights import last_night
 from lagbook.store.workspace import Workspace
 from lagbook.tasks.catching_up import CATCH_UP
@@ -41,10 +40,7 @@ def deployment_name(workspace: Workspace) -> str:
 
 def missed_a_night(workspace: Workspace, schedule: Schedule) -> bool:
     last = last_night(workspace)
-    return (
-        last is None
-        or next(CronSim(schedule.cron, last.astimezone(ZoneInfo(schedule.timezone)))) <= clock.now()
-    )
+    return last is None or due_after(schedule, last, 1)[0] <= clock.now()
 
 
 def run_runner(workspace: Workspace) -> None:

@@ -53,6 +53,18 @@ def column(con: Connection, query: str, *parameters: object) -> list[Any]:
     return [row[0] for row in con.execute(query, parameters).fetchall()]
 
 
+def nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    """Every node of a statement's parse tree, as `json_serialize_sql` gives it."""
+    waiting = [tree]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict):
+            yield item
+            waiting.extend(item.values())
+        elif isinstance(item, list):
+            waiting.extend(item)
+
+
 @contextmanager
 def transaction(con: Connection) -> Iterator[None]:
     con.begin()
