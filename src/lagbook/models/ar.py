@@ -1,20 +1,25 @@
-"""Autoregression on returns or prices, with recursive forecasts."""
+"""Autoregression on returns, prices or another series, with recursive forecasts."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from lagbook.models.base import Errors, Fits, Ints, Model, Origins, Panel
-from lagbook.models.linear import Estimator, Penalty, Scale, Windows, implied_return
+from lagbook.models import error_bands
+from lagbook.models.base import Errors, Fits, Floats, Ints, Origins, Panel, Status
+from lagbook.models.linear import Estimator, Penalty, ReturnOrPrice, RowWindows
+from lagbook.models.targets import OfOneSeries, implied_return
 
 AUTO_ORDER = 10
+FASTEST_GROWTH = 1.05
+"""A day, for a level such as the price, whose fits lie on both sides of a random walk."""
 
 
-class Ar(Model):
+class Ar(OfOneSeries):
     kind: Literal["ar"] = "ar"
     order: Annotated[int, Field(ge=1, le=250)] | Literal["auto"] = "auto"
-    scale: Scale = "return"
+    scale: ReturnOrPrice = "return"
     penalty: Penalty | None = None
     method: Literal["ridge", "lasso"] = "ridge"
     """What `penalty` applies to."""
@@ -27,18 +32,18 @@ class Ar(Model):
 
     @property
     def left_side(self) -> str:
-        return "adj_close" if self.scale == "price" else "ret"
+        return "adj_close" if self.scale == "price" else self.target or "ret"
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         p = AUTO_ORDER if self.order == "auto" else self.order
-        series = panel.price if self.scale == "price" else panel.ret
+        series = panel.price if self.scale == "price" else self.series(panel)
         present = np.flatnonzero(np.isfinite(series))
         # Newest first, with gaps closed up, any p + 1 neighbours are a target and its lags.
         values = np.concatenate([series[present][::-1], np.zeros(p)])
         position = np.arange(len(present))
         first = np.searchsorted(present, panel.offsets)
         targets = position[position - np.repeat(first[:-1], np.diff(first)) >= p]
-        windows = Windows.ending(
+        windows = RowWindows.ending(
             values, len(present) - 1 - targets, p,
             known_at=present[targets], panel=panel, origins=origins, window=self.window,
         )  # fmt: skip
@@ -57,9 +62,30 @@ class Ar(Model):
             lagged = np.einsum("ij,ij->i", solution.beta[:, 1:], path[:, at + 1 : at + 1 + p])
             path[:, at] = solution.beta[:, 0] + lagged
         ahead = path[:, steps - 1 :: -1]
+        of_returns = self.target is None and self.scale == "return"
+        forecast = (ahead.cumsum(axis=1) if of_returns else ahead)[:, horizons - 1]
         if self.scale == "price":
-            price = panel.price[origins.rows, None]
-            solution.fits.forecast[:] = implied_return(ahead[:, horizons - 1], price)
-        else:
-            solution.fits.forecast[:] = ahead.cumsum(axis=1)[:, horizons - 1]
-        return solution.fits
+            forecast = implied_return(forecast, panel.price[origins.rows, None])
+        slopes, bands = solution.beta[:, 1:], None
+        if self.needs_bands:
+            shock = error_bands.one_error(len(slopes), steps)
+            echo = error_bands.through(shock, slopes, feedback=True)
+            bands = error_bands.of_linear_fits(windows, solution.beta, horizons, echo)
+
+        fits = replace(solution.fits, forecast=forecast, bands=bands)
+        for place in _explosive(slopes, 1.0 if of_returns else FASTEST_GROWTH).tolist():
+            fits.status[place] = Status.EXPLOSIVE
+            fits.reasons[place] = "the fit is explosive: its forecasts grow without limit"
+        return self.of_its_quantity(fits, panel, origins)
+
+
+def _explosive(slopes: Floats, growth: float) -> Ints:
+    """The rows of slopes under which an error grows by more than this factor a day."""
+    shrunk = slopes / growth ** np.arange(1, slopes.shape[1] + 1)
+    suspects = np.flatnonzero(np.abs(shrunk).sum(axis=1) > 1)
+    shrunk, stable = shrunk[suspects], np.ones(len(suspects), np.bool_)
+    while shrunk.shape[1]:  # Levinson's recursion backwards: each partial autocorrelation in turn
+        partial, rest = shrunk[:, -1:], shrunk[:, :-1]
+        stable &= np.abs(partial[:, 0]) < 1
+        shrunk = (rest + partial * rest[:, ::-1]) / (1 - partial**2)
+    return suspects[~stable]

@@ -1,4 +1,4 @@
-"""ARIMA on log price: its settings, its windows and its table of results."""
+"""ARIMA on the log price or another series: its settings, its windows and its table of results."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,9 +10,11 @@ from pydantic import field_validator
 from lagbook.errors import InputError
 from lagbook.formula import Formula, parse
 from lagbook.models.arima_auto import choose_orders
+from lagbook.models.arima_bands import bands_of
 from lagbook.models.arima_inference import cancelling, standard_errors
 from lagbook.models.arima_order import MAX_ORDER, Order
-from lagbook.models.base import Fits, Ints, Model, Origins, Panel, Status
+from lagbook.models.base import Bools, Fits, Floats, Ints, Origins, Panel, Status
+from lagbook.models.targets import OfOneSeries, changes, newest_values
 
 if TYPE_CHECKING:
     from lagbook.kernels.arima import Details, Found, Windows
@@ -34,8 +36,8 @@ def _whole_numbers(value: Any, limits: dict[str, tuple[int, int]], form: str) ->
     return tuple(map(int, value))
 
 
-class Arima(Model):
-    """Regression with seasonal ARMA errors on the differenced log price, by exact likelihood."""
+class Arima(OfOneSeries):
+    """Regression with seasonal ARMA errors on the differenced series, by exact likelihood."""
 
     kind: Literal["arima"] = "arima"
     order: tuple[int, int, int] | Literal["auto"] = (1, 1, 1)
@@ -75,6 +77,7 @@ class Arima(Model):
         return value
 
     def check_formula(self) -> None:
+        super().check_formula()
         if self.regression and not self.regression.predictive:
             raise InputError(
                 "exog: each term must be known a trading day ahead: lag it, as in lag(ret[MSFT])"
@@ -82,21 +85,24 @@ class Arima(Model):
 
     @property
     def regression(self) -> Formula | None:
-        return None if self.exog is None else self.parsed(f"ret ~ {self.exog}")
+        if self.exog is None:
+            return super().regression
+        return self.parsed(f"{self.target or 'ret'} ~ {self.exog}")
 
     def steps(self, horizons: Ints) -> int:
-        return int(max(horizons))
+        return int(max(horizons)) if self.exog else 1
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         formula = self.regression
         exog = [term.name for term in formula.terms] if formula else []
         p, d, q = (MAX_ORDER, 0, MAX_ORDER) if self.order == "auto" else self.order
         widest = Order(p, d, q, self.drift and d < 2, *(self.seasonal or ()))
-        windows = self._windows(panel, origins, self.steps(horizons), len(exog))
+        windows = self._windows(panel, origins, int(horizons[-1]), len(exog))
         sizes = windows.sizes[origins.detailed]
         fits = Fits.blank(widest.terms(exog), origins, len(horizons), sizes.max(initial=0))
         loglik, note = np.full(len(sizes), np.nan), np.full(len(sizes), None)
         fits.status[:], fits.n[:] = Status.TOO_SHORT, sizes
+        bands = np.full((*fits.forecast.shape, 4), np.nan) if self.needs_bands else None
         slots = np.cumsum(origins.detailed) - 1
 
         for order, chosen, found, details in self._fit_orders(widest, windows):
@@ -106,6 +112,8 @@ class Arima(Model):
                 Status.OK,
             )
             fits.forecast[chosen] = found.forecast[:, horizons - 1]
+            if bands is not None:
+                bands[chosen] = bands_of(order, windows, chosen, found.angles, horizons)
             detailed = origins.detailed[chosen]
             rows = slots[chosen[detailed]]
             columns = np.array([fits.terms.index(term) for term in order.terms(exog)], np.int64)
@@ -123,7 +131,10 @@ class Arima(Model):
             loglik[rows], note[rows] = found.loglik[detailed], str(order)
 
         note[np.isinf(loglik)], loglik[np.isinf(loglik)] = None, np.nan
-        return replace(fits, loglik=loglik, note=note.tolist())
+        fits = replace(fits, loglik=loglik, note=note.tolist(), bands=bands)
+        if self.target is not None:
+            fits.forecast[:] += windows.anchors[:, None]
+        return self.of_its_quantity(fits, panel, origins)
 
     def _fit_orders(
         self, widest: Order, windows: "Windows"
@@ -146,21 +157,28 @@ class Arima(Model):
         if panel.design is not None and exog:
             regressors[:] = [panel.shifted(column, -1) for column in panel.design[:, 0].T]
             future[:] = panel.future(origins.rows, steps)
-        kept = np.flatnonzero(np.isfinite(panel.ret) & np.isfinite(regressors).all(axis=0))
+        complete, moves = np.isfinite(regressors.sum(axis=0)), panel.ret
+        if self.target is not None:
+            moves = changes(np.where(complete, self.series(panel), np.nan), panel)
+        kept = np.flatnonzero(np.isfinite(moves) & complete)
         tickers = panel.owners(origins.rows)
         ends = np.searchsorted(kept, origins.rows, side="right")
         sizes = np.minimum(ends - np.searchsorted(kept, panel.offsets[tickers]), self.window)
-
-        price = panel.price[origins.rows]
-        lost = ~(price > 0) & (sizes > 0)
-        price[lost] = panel.price[kept[ends[lost] - 1]]
         return Windows(
-            ret=panel.ret[kept],
+            ret=moves[kept],
             regressors=np.ascontiguousarray(regressors[:, kept]),
             ends=ends,
             sizes=sizes,
-            anchors=np.log(np.where(price > 0, price, np.nan)),
+            anchors=self._levels(panel, origins, complete),
             tickers=tickers,
             future=future,
             detailed=np.array(origins.detailed),
         )
+
+    def _levels(self, panel: Panel, origins: Origins, complete: Bools) -> Floats:
+        """The level that each origin's forecast sets out from."""
+        if self.target is None:
+            return np.log(
+                newest_values(np.where(panel.price > 0, panel.price, np.nan), origins.rows)
+            )
+        return newest_values(np.where(complete, self.series(panel), np.nan), origins.rows)

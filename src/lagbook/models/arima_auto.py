@@ -1,4 +1,4 @@
-"""The automatic ARIMA order: d by KPSS tests, then a stepwise search on AICc."""
+"""The automatic ARIMA order: d by KPSS and Dickey–Fuller tests, then a stepwise search on AICc."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,16 +31,28 @@ def choose_orders(widest: Order, windows: "Windows") -> Iterator[tuple[Order, In
 
 
 def _differences(order: Order, windows: "Windows", origin: int) -> int:
-    """How often to difference a window's log price, after any seasonal difference."""
+    """How often to difference a window's level, after any seasonal difference."""
     end = windows.ends[origin]
     series = windows.ret[end - windows.sizes[origin] : end].cumsum()
     if order.D:
         series = series[order.s :] - series[: -order.s]
-    for d in range(2):
-        if _stationary(series):
-            return d
-        series = np.diff(series)
-    return 2
+    if _stationary(series):
+        return 0
+    return 2 if _integrated(np.diff(series)) else 1
+
+
+def _integrated(moves: Floats) -> bool:
+    """Whether daily moves wander like a random walk themselves.
+
+    KPSS alone says so of one stock in ten. So differencing must also lessen their variance, and the
+    augmented Dickey–Fuller test must fail to reject a unit root at 1%.
+    """
+    if np.diff(moves).var() >= moves.var() or _stationary(moves):
+        return False
+    from statsmodels.tsa.stattools import adfuller
+
+    lags = int(4 * (len(moves) / 100) ** 0.25)
+    return bool(adfuller(moves, maxlag=lags, autolag=None)[1] > 0.01)
 
 
 def _stationary(series: Floats) -> bool:

@@ -176,6 +176,10 @@ class Fits:
     bands: Floats | None = None
     """(origins, horizons, 4) for a quantity other than the return: the distances from the forecast
     to the low and high ends of its 80% band, and of its 95% band."""
+    rss: Floats | None = None
+    """(detailed,) the residuals' sum of squares, from a model that does not keep them."""
+    shared: Ints | None = None
+    """If origins share fits, `detailed` counts fits, and this is each detailed origin's one."""
     reasons: dict[int, str] = field(default_factory=dict)
     """By the origin's place among the origins, why a fit was not made, where more can be said."""
 
@@ -235,6 +239,8 @@ class Model(BaseModel):
 
     presentation: ClassVar[frozenset[str]] = frozenset({"errors", "coefficients", "time_limit"})
     """The settings that change no forecast."""
+    plug_in: ClassVar[bool] = False
+    """Whether a class with the simple interface does the fitting, in a process of its own."""
 
     kind: str
     window: int = Field(default=1000, ge=MIN_ROWS, le=100_000)
@@ -298,6 +304,11 @@ class Model(BaseModel):
     def forecasts(self) -> bool:
         """Whether the model enters the ledger."""
         return self.quantity is not None
+
+    @property
+    def needs_bands(self) -> bool:
+        """Whether `fit` must give bands. Those of the return are a model of their own."""
+        return self.quantity is not None and not self.quantity.is_return
 
     @property
     def left_side(self) -> str:

@@ -10,11 +10,11 @@ from lagbook.models.base import MIN_ROWS, Bools, Errors, Fits, Floats, Ints, Ori
 
 Method = Literal["ols", "ridge", "lasso"]
 Penalty = Annotated[float, Field(ge=0)] | Literal["auto"]
-Scale = Literal["return", "price"]
+ReturnOrPrice = Literal["return", "price"]
 
 
 @dataclass(frozen=True)
-class Windows:
+class RowWindows:
     """Rows of data, and which of them each fit uses.
 
     A row is `values[start : start + 1 + regressors]`, target first.
@@ -31,14 +31,14 @@ class Windows:
     def ending(
         cls, values: Floats, starts: Ints, regressors: int, *,
         known_at: Ints, panel: Panel, origins: Origins, window: int,
-    ) -> "Windows":  # fmt: skip
+    ) -> "RowWindows":  # fmt: skip
         """Each origin's last `window` rows. `known_at` is the panel row that completes each."""
         hi = np.searchsorted(known_at, origins.rows, side="right")
         first = np.searchsorted(known_at, panel.offsets[panel.owners(origins.rows)])
         return cls(values, starts, regressors, np.maximum(first, hi - window), hi)
 
     @classmethod
-    def of_series(cls, series: Floats, panel: Panel, origins: Origins, window: int) -> "Windows":
+    def of_series(cls, series: Floats, panel: Panel, origins: Origins, window: int) -> "RowWindows":
         """Each origin's last `window` values of a series (rows,), without regressors."""
         present = np.flatnonzero(np.isfinite(series))
         return cls.ending(
@@ -46,7 +46,7 @@ class Windows:
         )
 
     @classmethod
-    def whole(cls, y: Floats, x: Floats) -> "Windows":
+    def whole(cls, y: Floats, x: Floats) -> "RowWindows":
         """One fit, on all of y (n,) and x (n, regressors)."""
         n, k = x.shape
         rows = np.column_stack([y, x]).ravel()
@@ -77,7 +77,7 @@ class Estimator:
     """Overrides the usual minimum, and allows a constant target."""
 
     def solve(
-        self, windows: Windows, terms: list[str], origins: Origins, horizons: int
+        self, windows: RowWindows, terms: list[str], origins: Origins, horizons: int
     ) -> Solution:
         from lagbook.kernels import linear as kernel
 
@@ -108,7 +108,13 @@ class Estimator:
         return Solution(fits, beta, means, covariance)
 
     def _describe(
-        self, windows: Windows, shown: Bools, beta: Floats, facts: Floats, fits: Fits, slots: Bools
+        self,
+        windows: RowWindows,
+        shown: Bools,
+        beta: Floats,
+        facts: Floats,
+        fits: Fits,
+        slots: Bools,
     ) -> Floats | None:
         """Write the shown windows' coefficients and residuals to their slots in `fits`."""
         from lagbook.kernels import linear as kernel
@@ -141,26 +147,6 @@ class Estimator:
         return covariance
 
 
-def bands_of(windows: Windows, solution: Solution, horizons: Ints, echo: Floats | None) -> Floats:
-    """(origins, horizons, 4) from each fit's residuals.
-
-    echo (origins, steps) is how much of a day's error is left on each later day: none, if None.
-    """
-    from lagbook.kernels.errors import bands_of_linear_fits
-
-    made = solution.fits.status == Status.OK
-    if echo is None:
-        horizons, echo = np.ones(1, np.int64), np.ones((len(made), 1))
-    lo, hi, beta = windows.lo[made], windows.hi[made], solution.beta[made]
-    found = np.empty((len(lo), len(horizons), 4))
-    bands_of_linear_fits(windows.values, windows.starts, lo, hi, beta, echo[made], horizons, found)
-    # Residuals are smaller than new errors, by what the estimates absorbed and what they add.
-    n, k = hi - lo, np.minimum(np.count_nonzero(beta, axis=1), (hi - lo) / 2)
-    bands = np.full((len(made), *found.shape[1:]), np.nan)
-    bands[made] = found * np.sqrt((n + k) / (n - k))[:, None, None]
-    return bands
-
-
 def _spread(rows: Floats, where: Bools) -> Floats:
     """`rows` at the places marked, NaN elsewhere."""
     if where.all():
@@ -168,8 +154,3 @@ def _spread(rows: Floats, where: Bools) -> Floats:
     spread = np.full((len(where), rows.shape[1]), np.nan)
     spread[where] = rows
     return spread
-
-
-def implied_return(forecast_price: Floats, price: Floats) -> Floats:
-    """The log return from `price` to the forecast; NaN for a forecast that is not above zero."""
-    return np.log(np.where(forecast_price > 0, forecast_price, np.nan) / price)

@@ -13,11 +13,11 @@ from lagbook.formula import Formula, Variable
 from lagbook.formula.tree import Call, error_at
 from lagbook.models.base import Bools, Errors, Floats, Origins
 from lagbook.models.gradient import descend
-from lagbook.models.linear import Estimator, Method, Penalty, Solution, Windows
-from lagbook.models.regression import as_return
+from lagbook.models.linear import Estimator, Method, Penalty, RowWindows, Solution
 from lagbook.models.stationarity import spurious_check
 from lagbook.models.subsets import all_subsets
 from lagbook.models.tables import Table, inference, statistics
+from lagbook.models.targets import as_return
 
 _ONE_FIT = Origins(np.array([0]), np.array([True]))
 _several = BeforeValidator(
@@ -140,7 +140,7 @@ def answer(formula: Formula, sample: Sample, options: Options) -> tuple[list[Ans
 
 def solve(formula: Formula, y: Floats, x: Floats, options: Options, penalty: Penalty) -> Solution:
     estimator = Estimator(options.method, penalty, options.errors, formula.intercept, least_rows=1)
-    solution = estimator.solve(Windows.whole(y, x), formula.names, _ONE_FIT, 0)
+    solution = estimator.solve(RowWindows.whole(y, x), formula.names, _ONE_FIT, 0)
     fits = solution.fits
     if fits.tss[0] == 0:
         raise error_at(

@@ -5,83 +5,89 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from pydantic import field_validator
 
-from lagbook.formula import Formula, parse
-from lagbook.models.base import Errors, Fits, Floats, Ints, Model, Origins, Panel
-from lagbook.models.linear import Estimator, Penalty, Solution, Windows, bands_of, implied_return
+from lagbook.models import error_bands
+from lagbook.models.base import Errors, Fits, Floats, Ints, Origins, Panel, Status
+from lagbook.models.linear import Estimator, Penalty
+from lagbook.models.refits import Refits
+from lagbook.models.targets import as_return
+from lagbook.models.training import OnFormula, Training
 
 
-class Regression(Model):
-    """Forecasts each horizon by a regression of its own; the one-day fit is the one reported."""
-
-    formula: str = "ret ~ lag(ret) + lag(market) + lag(hl_range) + lag(rel_volume)"
-
-    @field_validator("formula")
-    @classmethod
-    def _check(cls, text: str) -> str:
-        parse(text)
-        return text
-
-    @property
-    def regression(self) -> Formula:
-        return self.parsed(self.formula)
-
+class LinearOnFormula(OnFormula):
     @abstractmethod
     def estimator(self) -> Estimator: ...
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         assert panel.design is not None
-        windows, one_day = self._solve(
-            panel, origins, int(self.regression.predictive), len(horizons)
-        )
-        if not self.forecasts:
-            return one_day.fits
+        formula, refits = self.regression, Refits.of(self, panel, origins)
         latest, price = panel.design[origins.rows, 0], panel.price[origins.rows]
-        plain = Origins(origins.rows, np.zeros_like(origins.detailed))
-        bands = None if self.regression.forecasts else np.empty((*one_day.fits.forecast.shape, 4))
-        for column, horizon in enumerate(horizons):
-            solution = one_day
-            if horizon > 1:
-                windows, solution = self._solve(panel, plain, int(horizon), 0)
-            if bands is not None:
-                bands[:, column] = bands_of(windows, solution, horizons, None)[:, 0]
-            x = np.where(np.isnan(latest), solution.means[:, 1:], latest)
-            value = solution.beta[:, 0] + np.einsum("ij,ij->i", x, solution.beta[:, 1:])
-            one_day.fits.forecast[:, column] = as_return(self.regression, value, price)
-        return replace(one_day.fits, bands=bands)
+        forecast = np.full((len(price), len(horizons)), np.nan)
+        bands = np.full((*forecast.shape, 4), np.nan) if self.needs_bands else None
+        for lead in self.leads(horizons):
+            training = Training.of(self, panel, origins, refits, lead)
+            wanted = refits.as_origins(in_detail=lead <= 1 and not self.pooled)
+            solution = self.estimator().solve(training.fitted, formula.names, wanted, 0)
+            if lead <= 1:
+                fits = (
+                    self._pooled_details(training, refits, panel) if self.pooled else solution.fits
+                )
+                status = solution.fits.status[refits.fit_of]
+                status[training.newcomers] = Status.TOO_SHORT
+            if lead in horizons:
+                column, beta = np.searchsorted(horizons, lead), solution.beta[refits.fit_of]
+                x = np.where(np.isnan(latest), solution.means[refits.fit_of, 1:], latest)
+                value = beta[:, 0] + np.einsum("ij,ij->i", x, beta[:, 1:])
+                forecast[:, column] = as_return(formula, value, price)
+                if bands is not None:
+                    bands[:, column] = error_bands.of_linear_fits(training.own, beta)[:, 0]
+        return replace(fits, status=status, forecast=forecast, bands=bands, shared=refits.slots)
 
-    def _solve(
-        self, panel: Panel, origins: Origins, ahead: int, horizons: int
-    ) -> tuple[Windows, Solution]:
-        """Regress the target `ahead` rows on, or its sum up to there, on each row's terms."""
-        assert panel.design is not None and panel.target is not None
-        rows = np.empty((len(panel.target), 1 + panel.design.shape[2]))
-        rows[:, 0], rows[:, 1:] = panel.shifted(panel.target, ahead), panel.design[:, 0]
-        if self.regression.forecasts in ("return", "change"):
-            for step in range(1, ahead):
-                rows[:, 0] += panel.shifted(panel.target, step)
-        complete = np.flatnonzero(np.isfinite(rows @ np.ones(rows.shape[1])))
-        windows = Windows.ending(
-            rows.ravel(), complete * rows.shape[1], rows.shape[1] - 1,
-            known_at=complete + ahead, panel=panel, origins=origins, window=self.window,
-        )  # fmt: skip
-        return windows, self.estimator().solve(windows, self.regression.names, origins, horizons)
+    def _pooled_details(self, training: Training, refits: Refits, panel: Panel) -> Fits:
+        """The detailed fits one at a time, since each has the residuals of every ticker."""
+        assert panel.day is not None
+        estimator, windows, names = self.estimator(), training.fitted, self.regression.names
+        wanted = refits.as_origins(in_detail=True)
+        fits, rss = Fits.blank(names, wanted, 0, 0), np.zeros(refits.detailed.sum())
+        for slot, number in enumerate(np.flatnonzero(refits.detailed)):
+            only = slice(number, number + 1)
+            window = replace(windows, lo=windows.lo[only], hi=windows.hi[only])
+            one = estimator.solve(
+                window, names, Origins(wanted.rows[only], wanted.detailed[only]), 0
+            ).fits
+            for name in (
+                "n",
+                "estimate",
+                "std_error",
+                "identified",
+                "tss",
+                "parameters",
+                "penalty",
+            ):
+                getattr(fits, name)[slot] = getattr(one, name)[0]
+            residuals, known = one.residuals[0], np.isfinite(one.std_error[0])
+            rss[slot] = residuals @ residuals
+            if known.any() and estimator.errors != "classical":
+                rows = training.rows(windows.lo[number], windows.hi[number])
+                x = training.table[rows]
+                x[:, 0] = 1.0
+                x = x[:, 1 - estimator.intercept :][:, known]
+                fits.std_error[slot, known] = _clustered_errors(x, residuals, panel.day[rows])
+        return replace(fits, rss=rss)
 
 
-def as_return(formula: Formula, value: Floats, price: Floats) -> Floats:
-    """The log return from `price` that a value of the formula's target implies."""
-    match formula.forecasts:
-        case "log price":
-            return value - np.log(price)
-        case "price":
-            return implied_return(value, price)
-        case "change":
-            return implied_return(price + value, price)
-    return value
+def _clustered_errors(x: Floats, residuals: Floats, day: Ints) -> Floats:
+    """Standard errors that allow for tickers moving together on a date."""
+    (n, k), x_scale = x.shape, np.sqrt(np.vecdot(x.T, x.T))
+    x, date = x / x_scale, day - day.min()
+    scores = np.array([np.bincount(date, column * residuals) for column in x.T])
+    influence = np.linalg.pinv(x.T @ x, hermitian=True) @ scores
+    dates = np.count_nonzero(np.bincount(date))
+    correction = np.divide(dates, dates - 1) * (n - 1) / (n - k)
+    return np.sqrt(correction * np.vecdot(influence, influence)) / x_scale
 
 
-class Ols(Regression):
+class Ols(LinearOnFormula):
     kind: Literal["ols"] = "ols"
     errors: Errors = "hc3"
 
@@ -89,7 +95,7 @@ class Ols(Regression):
         return Estimator(errors=self.errors, intercept=self.regression.intercept)
 
 
-class Penalised(Regression):
+class Penalised(LinearOnFormula):
     kind: Literal["ridge", "lasso"]
     penalty: Penalty = "auto"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagbook.formula import Formula
 from lagbook.models.base import MIN_ROWS, Fits, Floats, Ints, Model, Origins, Panel, Status
-from lagbook.models.linear import Windows
+from lagbook.models.linear import RowWindows
 
 
 class Smoothing(Model):
@@ -29,7 +29,7 @@ def smoothed(series: Floats, panel: Panel, origins: Origins, horizons: Ints, win
     """The forecasts of a series (rows,) of the panel, with their bands."""
     from lagbook.kernels.errors import smooth
 
-    windows = Windows.of_series(series, panel, origins, window)
+    windows = RowWindows.of_series(series, panel, origins, window)
     n = windows.hi - windows.lo
     made, detailed = n >= MIN_ROWS, origins.detailed
     fits = Fits.blank(["level", "weight"], origins, len(horizons), int(n[detailed].max(initial=0)))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from lagbook.models.absurd import refuse_absurd
 from lagbook.models.base import MIN_ROWS, Fits, Floats, Ints, Model, Origins, Panel, Status
 
 Table = dict[str, NDArray[Any]]
@@ -57,6 +58,7 @@ def run_model(
     with np.errstate(all="ignore"):
         fits = model.fit(panel, origins, horizons)
     if model.forecasts:
+        refuse_absurd(fits, model, panel, origins, horizons)
         lacking = ~np.isfinite(fits.forecast).any(axis=1)
         fits.status[(fits.status == Status.OK) & lacking] = Status.NO_FORECAST
     for short in np.flatnonzero((fits.status == Status.TOO_SHORT) & origins.detailed).tolist():
@@ -88,12 +90,18 @@ def _tables(fits: Fits, origins: Origins, horizons: Ints, intercept: bool) -> Ta
     if fits.bands is not None:
         forecasts |= dict(zip(BAND_COLUMNS, fits.bands[made].T.copy(), strict=True))
 
-    ok = fits.status[origins.detailed] == Status.OK
-    slot, term = np.nonzero(fits.used & ok[:, None])
-    coefficients: Table = {"row": origins.rows[origins.detailed][slot], "position": term}
+    ok, slots = fits.status[origins.detailed] == Status.OK, _slots(fits)
+    origin, term = np.nonzero(fits.used[slots] & ok[:, None])
+    slot = slots[origin]
+    coefficients: Table = {"row": origins.rows[origins.detailed][origin], "position": term}
     coefficients["term"] = np.array(fits.terms, dtype=object)[term]
     coefficients |= {name: x[slot, term] for name, x in inference(fits).items()}
     return Tables(_fit_table(fits, origins, intercept), coefficients, forecasts)
+
+
+def _slots(fits: Fits) -> Ints:
+    """Where in the arrays of detail each detailed origin's fit is."""
+    return np.arange(len(fits.n)) if fits.shared is None else fits.shared
 
 
 def _fit_table(fits: Fits, origins: Origins, intercept: bool) -> Table:
@@ -102,17 +110,18 @@ def _fit_table(fits: Fits, origins: Origins, intercept: bool) -> Table:
     for place in np.flatnonzero(fits.status[listed] != Status.OK):
         reason[place] = fits.reasons.get(listed[place], reason[place])
 
-    def among_listed(values: Any, otherwise: Any) -> NDArray[Any]:
+    def among_listed(details: NDArray[Any], otherwise: Any) -> NDArray[Any]:
         column = np.full(len(listed), otherwise)
-        column[origins.detailed[listed]] = values
+        column[origins.detailed[listed]] = details[_slots(fits)]
         return column
 
-    ok = fits.status[origins.detailed] == Status.OK
+    ok = fits.status[listed] == Status.OK
     table: Table = {"row": origins.rows[listed], "status": status, "code": code, "reason": reason}
     table["n"] = among_listed(fits.n, 0)
     for name, values in statistics(fits, intercept).items():
-        table[name] = among_listed(np.where(ok, values, np.nan), np.nan)
-    return table | {"note": among_listed(fits.note or None, None)}
+        table[name] = np.where(ok, among_listed(values, np.nan), np.nan)
+    notes = np.array(fits.note or [None] * len(fits.n), dtype=object)
+    return table | {"note": among_listed(notes, None)}
 
 
 def stacked(parts: list[Tables]) -> Tables:
@@ -154,7 +163,7 @@ def explained(
 def statistics(fits: Fits, intercept: bool) -> Table:
     """Goodness of fit at the detailed origins, by statsmodels' conventions."""
     n, k = fits.n, fits.parameters
-    rss = np.einsum("ij,ij->i", fits.residuals, fits.residuals)
+    rss = np.vecdot(fits.residuals, fits.residuals) if fits.rss is None else fits.rss
     by_likelihood = fits.loglik is not None
     with np.errstate(all="ignore"):
         loglik = gaussian_loglik(rss, n) if fits.loglik is None else fits.loglik
