@@ -107,7 +107,7 @@ def test_the_direct_and_the_careful_pass_agree(con, monkeypatch, folder):
         return [(read(con, path, "bars"), bars(con)) for path in paths]
 
     direct = everything()
-    monkeypatch.setattr(load, "directly", lambda *_: False)
+    monkeypatch.setattr(load, "directly", lambda *_: None)
     assert direct and direct == everything()
 
 
@@ -238,7 +238,8 @@ def test_missing_is_null(con, take, marker):
         ("BRK-B.txt", None, "", "BRK-B"),
         ("it's [a]*.csv", None, "", "IT'S [A]*"),
         ("prices.csv", "o'x", "", "o'x"),
-        ("prices.csv", "MSFT", "Symbol: IBM\n", "IBM"),
+        ("prices.csv", None, "Symbol: IBM\n", "IBM"),
+        ("prices.csv", "MSFT", "Symbol: IBM\n", "MSFT"),
     ],
 )
 def test_where_the_ticker_comes_from(con, take, name, option, title, ticker):
@@ -309,7 +310,7 @@ def test_a_workbook_mixes_stored_and_written_values(con, take):
 
 def test_a_workbook_with_two_sheets_of_prices_is_refused(take):
     rows = [["Date", "Close"], [JAN_13, 1]]
-    with pytest.raises(InputError, match=r"several sheets hold prices \(A, B\)"):
+    with pytest.raises(InputError, match=r"several sheets hold data \(A, B\)"):
         take(workbook(A=rows, B=rows), "x.xlsx")
 
 

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from lagbook.errors import InputError
-from lagbook.sources.files import grid, read, reader
+from lagbook.sources.files import grid, opening, read
 from tests.shared import ROOT
 
 MADE = ROOT / "tests" / "data" / "saved_files"
@@ -101,7 +101,7 @@ def test_a_file_past_the_limit(con, tmp_path, start, megabytes):
 
 
 def test_the_limit_holds_for_what_is_unpacked(con, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "check_size", partial(grid.check_size, limit=10**6))
+    monkeypatch.setattr(opening, "check_size", partial(grid.check_size, limit=10**6))
     (tmp_path / "X.csv.gz").write_bytes(gzip.compress(bytes(2 * 10**6)))
     assert "the unpacked file is over the limit" in refusal(con, tmp_path / "X.csv.gz")
 

@@ -1,14 +1,25 @@
-"""Saved price files, read into one table of daily bars. docs/files.md gives the rules.
+"""Saved files of prices, series and holdings. docs/files.md gives the rules.
 
-`text`, `workbook` and `parquet` each open a file as a `Grid` of cells. `layout` finds its header
-with the table in `names`; `dates` and `numbers` settle how its cells are spelled. `load` lets
-DuckDB read a clean file directly and sends any other through `cells`. `tidy` leaves one bar per
-ticker and day.
+`opening` unpacks a file, and `text`, `workbook` or `parquet` shows it as a `Grid` of cells. A
+search finds its `layout`: `headers` and `unnamed` for prices, with the table in `names`. Then
+`spelling` settles how its `dates`, `instants` and `numbers` are written. `load` lets DuckDB read a
+regular file directly and sends any other through `cells`. `tidy` leaves one bar per ticker and day.
+`series` and `table` use the same parts for files that hold no prices.
 """
 
 from lagbook.sources.files.columns import parse_columns
 from lagbook.sources.files.grid import MAX_BYTES
 from lagbook.sources.files.reader import read
 from lagbook.sources.files.reading import Reading
+from lagbook.sources.files.series import SeriesReading, read_series
+from lagbook.sources.files.table import read_table
 
-__all__ = ["MAX_BYTES", "Reading", "parse_columns", "read"]
+__all__ = [
+    "MAX_BYTES",
+    "Reading",
+    "SeriesReading",
+    "parse_columns",
+    "read",
+    "read_series",
+    "read_table",
+]

@@ -1,13 +1,15 @@
 """The user's own word on which column holds what, as in `--columns close=PRC,volume=VOL`."""
 
 import re
+import shlex
 from collections.abc import Mapping
 
 from lagbook.errors import InputError
 from lagbook.sources.files.names import NAMES, key, meaning
-from lagbook.sources.files.quoting import shown
+from lagbook.sources.files.quoting import plain, shown
 
 OPTION = "--columns"
+EVERY = "*"  # as the close: each column holds the closes of the ticker that heads it
 
 Columns = Mapping[str, str]  # our name → a header, a position counted from 1, or "" for none
 
@@ -32,6 +34,16 @@ def parse_columns(given: str | Columns | None) -> dict[str, str]:
             raise InputError(f"{OPTION} names {ours[key(name)]} twice. Remove one.")
         columns[ours[key(name)]] = str(header).strip().strip("\"'")
     return columns
+
+
+def typed(columns: Columns) -> str:
+    """`columns` as one word of a shell command."""
+    return shlex.quote(",".join(f"{name}={plain(header)}" for name, header in columns.items()))
+
+
+def positions(columns: Columns) -> dict[str, int]:
+    """The columns that are given by position, counted from 0."""
+    return {n: int(h) - 1 for n, h in columns.items() if re.fullmatch(r"[1-9]\d{0,3}", h)}
 
 
 def renamed(row: list[str], columns: Columns) -> list[str] | None:

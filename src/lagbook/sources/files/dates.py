@@ -1,8 +1,10 @@
-"""Dates as people write them. The time of day and its offset are ignored, so dates stay local."""
+"""Dates as people write them. The time of day is dropped here, and judged in `instants`."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from calendar import monthrange
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -39,6 +41,9 @@ _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd
 _PART = re.compile(r"\d+|[^\W\d_]+")
 _SERIAL = re.compile(r"([1-7]\d{4})(?:[.,]\d+)?")  # a spreadsheet's count of days
 _UNIX = re.compile(r"(\d{9,10})(?:\d{3}){0,3}")  # seconds, down to nanoseconds
+_PERIOD = re.compile(
+    r"(\d{4})(?:[-/: m]?(q[1-4]|\d\d|(?<=\D)\d|[a-z]{3,9}))?|(q[1-4]|\d\d?|[a-z]{3,9})[-/ ](\d{4})"
+)
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,15 @@ class Dates:
 
     order: str | None = None  # "dmy" or "mdy", for dates such as 01/02/2024
     format: str | None = None  # the user's strptime format, which replaces every other rule
+    periods: str | None = None  # "years", or "months" for months and quarters
+    stamps: Mapping[str, date] = field(default_factory=dict)  # the day of each instant
+    moved: bool = False  # some instants lie on the evening before their day
 
     def parse(self, cell: str) -> date | None:
+        if cell in self.stamps:
+            return self.stamps[cell]
+        if self.periods:
+            return period_end(cell) if (len(cell) == 4) == (self.periods == "years") else None
         if self.format:
             return _formatted(cell, self.format)
         # A spreadsheet in another locale swaps day and month where it can, and leaves the rest as
@@ -59,6 +71,11 @@ class Dates:
 
     def sql(self, column: str, example: str) -> str | None:
         """SQL that parses the dates spelled just like `example`, and fails on any other."""
+        if self.stamps:
+            cells, days = ("\t".join(map(str, s)) for s in (self.stamps, self.stamps.values()))
+            return f"""(SELECT day::DATE FROM (
+                SELECT unnest(split({literal(cells)}, chr(9))) AS cell,
+                    unnest(split('{days}', chr(9))) AS day) WHERE cell = {column})"""
         text = _TIME.sub("", example)
         pattern = self.format or _pattern(text, self.order)
         if not pattern or not (day := self.parse(example)) or _formatted(text, pattern) != day:
@@ -83,6 +100,21 @@ def parts(cell: str) -> list[str]:
 def is_date(cell: str) -> bool:
     """Whether a cell spells out a day, month and year, in whichever order."""
     return len(parts(cell)) == 3 and bool(_spelled(cell, "dmy") or _spelled(cell, "mdy"))
+
+
+@lru_cache(maxsize=65536)
+def period_end(cell: str) -> date | None:
+    """The last day of a month, quarter or year, such as 202401, Jan 2024, 2024-Q1 or 2024."""
+    if not (found := _PERIOD.fullmatch(cell.casefold())):
+        return None
+    year, part = int(found[1] or found[4]), found[2] or found[3] or "12"
+    if part[0] == "q":
+        month = 3 * int(part[1])
+    else:
+        month = int(part) if part.isdecimal() else _MONTHS.get(part, 0)
+    if year not in YEARS or not 1 <= month <= 12:
+        return None
+    return date(year, month, monthrange(year, month)[1])
 
 
 def _roles(found: list[str], order: str | None) -> str | None:

@@ -1,8 +1,10 @@
 """What the three kinds of file have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 from lagbook.errors import InputError
 from lagbook.sources.files.dates import Dates
@@ -13,12 +15,18 @@ Row = tuple[int, list[str]]  # its number in the file, and its trimmed cells
 MAX_BYTES = 2 * 10**9
 
 
+class Direct(NamedTuple):
+    query: str  # gives the dated rows as typed columns c0, c1, …
+    margins: list[Row]  # the rows above and below those, around the first of them
+
+
 class Grid(ABC):
     """A file as rows of text cells, of which `layout` says what they mean."""
 
     layout: Layout
     unit = "row"  # what a message calls a row
     mark: str | None = None  # the decimal mark, if the kind of file implies one
+    unfinished = False  # the last line has no end, so it may have been cut short
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
@@ -28,8 +36,13 @@ class Grid(ABC):
         """The rows under the header that are not blank."""
         return islice((row for row in self.rows() if any(row[1])), self.layout.start, None)
 
-    def direct(self, dates: Dates, mark: str) -> str | None:
-        """A query that reads the body, if clean, as typed columns c0, c1, …; or None."""
+    def different_dates(self) -> Iterable[str]:
+        """Each cell of the date column, once."""
+        column = self.layout.date
+        return {cells[column] for _, cells in self.body() if column < len(cells)}
+
+    def direct(self, dates: Dates, mark: str, scratch: Path) -> Direct | None:
+        """How DuckDB reads the body by itself, if it is regular enough."""
         return None
 
 

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from lagbook.sql import literal
 
 CURRENCIES = "USD|EUR|GBP|GBX|JPY|CHF|CAD|AUD|NZD|HKD|CNY|INR|KRW|SGD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
 MISSING = frozenset(
@@ -45,6 +48,8 @@ def number(cell: str, mark: str, name: str = "close") -> float | None:
     text = _bare(cell)
     if text in MISSING:
         return None
+    if name == "value" and text.endswith("%"):
+        text = text[:-1].rstrip() + "e-2"
     if name == "volume" and text[-1] in _SCALES:
         text = text[:-1].rstrip() + _SCALES[text[-1]]
     if not _WRITTEN[mark].fullmatch(text) and text.lstrip("-") != "inf":
@@ -52,9 +57,36 @@ def number(cell: str, mark: str, name: str = "close") -> float | None:
     return float(text.translate(_TO_PYTHON[mark]))
 
 
+def number_sql(column: str, examples: Iterable[str], mark: str, name: str) -> str | None:
+    """SQL that parses text with the signs and grouping seen in `examples`, and fails on any other.
+
+    None if the examples are plain numbers, which DuckDB reads faster by itself.
+    """
+    seen = "\t".join(cell for cell in examples if cell not in MISSING)
+    swaps = dict.fromkeys(_CURRENCY.findall(seen), "")
+    bare = _CURRENCY.sub("", seen)
+    others = {"\xa0": " ", "\u202f": " ", "−": "-"} | (_SCALES if name == "volume" else {})
+    swaps |= {old: new for old, new in others.items() if old in bare}
+    spaced = re.sub(r"[\xa0\u202f]", " ", bare)
+    groups = sorted(set(re.findall(r"(?<=\d)[., '’](?=\d)", spaced)) - {mark})
+    if not swaps and not groups:
+        return None
+    text = column
+    for old, new in swaps.items():
+        text = f"replace({text}, {literal(old)}, '{new}')"
+    if groups:
+        grouped = literal(f" *{_WRITTEN[mark].pattern} *")
+        text = f"""CASE WHEN NOT contains({text}, {literal(groups[0])}) THEN {text}
+            WHEN regexp_full_match({text}, {grouped}) THEN replace({text}, {literal(groups[0])}, '')
+            WHEN {column} IS NOT NULL THEN 'no number' END"""
+    if mark == ",":  # a point that is left must fail, and not pass for the decimal mark
+        text = f"replace(replace({text}, '.', '?'), ',', '.')"
+    return f"({text})::DOUBLE"
+
+
 def possible_marks(cell: str) -> str:
     """The decimal marks with which a cell is a number. Empty if the mark makes no difference."""
-    text = _bare(cell).rstrip("KkMmB ")
+    text = _bare(cell).rstrip("KkMmB% ")
     if isinstance(cell, Stored) or text in MISSING:
         return ""
     if _TWO_WAYS.fullmatch(text):

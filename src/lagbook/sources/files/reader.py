@@ -1,11 +1,7 @@
 """The steps of reading one file, in order."""
 
-import gzip
 import re
-import zlib
-from collections import Counter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -14,20 +10,20 @@ from lagbook.sources.files import load
 from lagbook.sources.files.cells import is_ticker
 from lagbook.sources.files.columns import Columns, parse_columns
 from lagbook.sources.files.dates import Dates
-from lagbook.sources.files.grid import Grid, check_size
+from lagbook.sources.files.grid import Grid
+from lagbook.sources.files.headers import PriceSearch
 from lagbook.sources.files.names import key
-from lagbook.sources.files.parquet import Parquet
-from lagbook.sources.files.quoting import plain, some
+from lagbook.sources.files.opening import opened
+from lagbook.sources.files.quoting import some
 from lagbook.sources.files.reading import Reading
 from lagbook.sources.files.spelling import date_spelling, decimal_mark
-from lagbook.sources.files.text import Text
-from lagbook.sources.files.tidy import TwoCloses, no_prices, tidy
-from lagbook.sources.files.workbook import Workbook
-from lagbook.sql import identifier
+from lagbook.sources.files.tidy import TwoCloses, no_prices, not_daily_prices, tidy
+from lagbook.sql import identifier, literal
 
 # A browser's " (1)" on a second download, and the extensions.
 _AFTER_TICKER = re.compile(
-    r"( \(\d+\))?(\.(csv|tsv|txt|tab|dat|prn|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE
+    r"( \(\d+\))?(\.(csv|tsv|txt|tab|dat|prn|xls[xmb]?|ods|parquet|pq))?(\.gz|\.zip)?$",
+    re.IGNORECASE,
 )
 
 
@@ -43,46 +39,17 @@ def read(
     """Reads a saved price file into the temporary table `table`, one row per ticker and date.
 
     Its columns are ticker, date, open, high, low, close, adj_close, volume, dividend and split.
-    `ticker` serves a file that names none. A refusal is an InputError, and leaves no table.
+    `ticker` names the bars of a file that holds one ticker, and `columns` is as `parse_columns`
+    takes it. A refusal is an InputError, and leaves no table.
     Call this outside a transaction: a first attempt may fail, which would abort one.
     """
+    search, table = PriceSearch(parse_columns(columns)), identifier(table)
     try:
-        with TemporaryDirectory(prefix="lagbook-") as scratch:
-            grid = _open(con, path, Path(scratch), parse_columns(columns))
-            return _read(con, path, identifier(table), grid, ticker, date_format, Path(scratch))
-    except InputError as error:
-        cause = str(error)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        cause = "the compressed file is damaged or cut short. Save or download it again."
-    except OSError as error:
-        cause = f"cannot be read ({error.strerror}). Check the path and its permissions."
-    except (duckdb.Error, UnicodeError) as error:
-        detail = plain(str(error).partition("\n")[0], 120)
-        cause = f"cannot be read ({detail}).\nIf it is damaged, save or download it again."
-    con.execute(f"DROP TABLE IF EXISTS temp.{identifier(table)}")
-    raise InputError(f"{plain(path.name or str(path), 255)}: {cause}")
-
-
-def _open(con: duckdb.DuckDBPyConnection, path: Path, scratch: Path, columns: Columns) -> Grid:
-    """The first bytes say what kind of file it is, whatever its name."""
-    check_size(path.stat().st_size)
-    if not path.is_file():
-        raise InputError("this is not a file. Name the price files themselves.")
-    if _magic(path).startswith(b"\x1f\x8b"):
-        with gzip.open(path) as packed, (path := scratch / "unpacked").open("wb") as unpacked:
-            while block := packed.read(2**20):
-                unpacked.write(block)
-                check_size(unpacked.tell(), what="the unpacked file")
-    magic = _magic(path)
-    if magic == b"PAR1":
-        return Parquet(con, path, columns)
-    kind = Workbook if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else Text
-    return kind(path, columns)
-
-
-def _magic(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4)
+        with opened(con, path, search) as (grid, scratch):
+            return _read(con, path, table, grid, (ticker or "").strip(), date_format, scratch)
+    except InputError:
+        con.execute(f"DROP TABLE IF EXISTS temp.{table}")
+        raise
 
 
 def _read(
@@ -90,42 +57,58 @@ def _read(
     path: Path,
     table: str,
     grid: Grid,
-    ticker: str | None,
+    given: str,
     date_format: str | None,
     scratch: Path,
 ) -> Reading:
     if next(grid.body(), None) is None:
         raise no_prices()
-    ticker = (ticker or "").strip() or _AFTER_TICKER.sub("", path.name).strip().upper()
-    if grid.layout.ticker is not None or "" not in grid.layout.series:
+    ticker = given or _AFTER_TICKER.sub("", path.name).strip().upper()
+    if grid.layout.ticker is not None or "" not in grid.layout.groups:
         ticker = ""
     elif not is_ticker(ticker):
         raise InputError("neither the file nor its name gives a ticker. Give one with --ticker.")
     dates, mark = date_spelling(grid, date_format), decimal_mark(grid)
+    if dates.periods:
+        raise not_daily_prices("its rows are months, quarters or years")
 
-    left_out = Counter[str]()
-    if not load.directly(con, table, grid, dates, mark, ticker):
+    left_out = load.directly(con, table, grid, dates, mark, ticker, scratch)
+    if left_out is None:
         left_out = load.carefully(con, table, grid, dates, mark, ticker, scratch)
     try:
-        bars = tidy(con, table)
+        bars = tidy(con, table, has_boards=grid.layout.board is not None)
     except TwoCloses as clash:
         raise InputError(
             f"{clash}{_where(grid, dates, clash)}.\n"
-            "Remove the wrong row. Only daily bars are read, not intraday data."
+            "Remove the wrong row, or name the column of tickers, as in --columns ticker=Code. "
+            "Intraday bars are not read."
         ) from None
 
+    renamed_from = None
+    if given and bars.tickers != [given]:
+        if len(bars.tickers) > 1:
+            raise InputError(
+                f"the file holds several tickers ({some(bars.tickers)}). Leave out --ticker."
+            )
+        con.execute(f"UPDATE temp.{table} SET ticker = {literal(given)}")
+        [renamed_from] = bars.tickers
     columns = grid.layout.columns()
+    if (divisor := columns.pop("divisor", None)) and "adj_close" not in columns:
+        columns["adj_close"] = f"{columns['close']} / {divisor}"
     if not bars.has_adjusted:
         del columns["adj_close"]
     return Reading(
         path=path,
-        tickers=bars.tickers,
+        tickers=[given] if given else bars.tickers,
         first=bars.first,
         last=bars.last,
         rows=bars.rows,
         columns=columns,
         left_out=dict(left_out + bars.left_out),
         as_traded=_is_as_traded(columns),
+        ignored=grid.layout.ignored(),
+        renamed_from=renamed_from,
+        dates_moved=dates.moved,
     )
 
 

@@ -1,6 +1,6 @@
 """What was read from a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +17,9 @@ class Reading:
     columns: dict[str, str]  # our name → the file's header (the first ticker's, in a wide file)
     left_out: dict[str, int]  # reason → rows
     as_traded: bool  # adj_close is a copy of close, and the file's actions are yet to be applied
+    ignored: list[str] = field(default_factory=list)  # the headers of the columns not read
+    renamed_from: str | None = None  # the file's own ticker, if the caller gave another
+    dates_moved: bool = False  # bars stamped on the evening before were given their own day
 
     def describe(self) -> str:
         """A few lines for the user, however many tickers there are."""
@@ -27,9 +30,14 @@ class Reading:
         lines = [
             f"{plain(self.path.name, 255)}: {self.rows:,} bar{'s' * (self.rows != 1)}, "
             f"{self.first} to {self.last}",
-            f"  tickers: {some(self.tickers)}",
+            f"  tickers: {some(self.tickers)}"
+            + (f" (named {plain(self.renamed_from)} in the file)" if self.renamed_from else ""),
             f"  columns: {', '.join(columns)}",
         ]
+        if self.ignored:
+            lines.append(f"  columns ignored: {some(self.ignored, 30)}")
+        if self.dates_moved:
+            lines.append("  dates: a bar stamped late in the day is taken to open the next day")
         if self.left_out:
             reasons = (f"{reason} ({count:,})" for reason, count in self.left_out.items())
             lines.append(f"  rows left out: {', '.join(reasons)}")

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from lagbook.errors import InputError
-from lagbook.sources.files.dates import Dates, is_date, parts
+from lagbook.sources.files.dates import Dates, is_date, parts, period_end
 from lagbook.sources.files.grid import Grid
+from lagbook.sources.files.instants import with_instants
 from lagbook.sources.files.numbers import possible_marks
 from lagbook.sources.files.quoting import shown
 
@@ -22,6 +23,14 @@ _DAY_FIRST, _MONTH_FIRST = Dates("dmy"), Dates("mdy")
 
 def date_spelling(grid: Grid, date_format: str | None) -> Dates:
     sample = [cell for _, cell in islice(_date_cells(grid), SAMPLE_ROWS)]
+    dates = _day_spelling(grid, sample, date_format)
+    periods = [cell for cell in sample if period_end(cell)]
+    if periods and not any(map(dates.parse, sample)):
+        return Dates(periods="years" if len(periods[0]) == 4 else "months")
+    return with_instants(dates, sample, grid.different_dates)
+
+
+def _day_spelling(grid: Grid, sample: list[str], date_format: str | None) -> Dates:
     if date_format:
         if not all(re.search(f"%[{codes}]", date_format) for codes in ("Yy", "mbBj", "dj")):
             raise InputError(

@@ -8,11 +8,14 @@ import duckdb
 
 from lagbook.errors import InputError
 from lagbook.sources.files.quoting import plain
+from lagbook.sql import literal
 
 NO_CLOSE = "no close"
 REPEATED = "repeated day"
+OTHER_BOARD = "another series of the same ticker"
 NO_LATER_BAR = "dividend or split after the last bar"
 
+_PERIODS = {"weekly": 7, "fortnightly": 14, "monthly": 30, "quarterly": 91, "yearly": 365}
 _PRICED = "coalesce(close, adj_close) IS NOT NULL"
 
 
@@ -34,8 +37,10 @@ class Tidied:
     has_adjusted: bool  # False if the column of adjusted closes was empty
 
 
-def tidy(con: duckdb.DuckDBPyConnection, table: str) -> Tidied:
+def tidy(con: duckdb.DuckDBPyConnection, table: str, has_boards: bool) -> Tidied:
     bars, left_out = f"temp.{table}", Counter[str]()
+    if has_boards:
+        left_out[OTHER_BOARD] = _keep_main_board(con, bars)
     [(rows, priced, closes, adjusted, first, last)] = con.execute(f"""
         SELECT count(*), count(*) FILTER ({_PRICED}), count(close), count(adj_close),
             min(date) FILTER ({_PRICED}), max(date) FILTER ({_PRICED})
@@ -46,10 +51,12 @@ def tidy(con: duckdb.DuckDBPyConnection, table: str) -> Tidied:
     # A bit per day finds repeats three times as fast as grouping by ticker and day.
     days = con.execute(f"""
         SELECT ticker, bit_count(bitstring_agg(
-            (date - DATE '{first}')::INTEGER, 0, {(last - first).days}))
+            (date - DATE '{first}')::INTEGER, 0, {(last - first).days})),
+            max(date) - min(date), count(*) FILTER (close < 0)
         FROM {bars} WHERE {_PRICED} GROUP BY ticker
     """).fetchall()
-    kept = sum(count for _, count in days)
+    kept = sum(count for _, count, _, _ in days)
+    _check_daily_prices(con, bars, days)
     if kept < priced:
         _collapse(con, table)
         left_out[REPEATED] = priced - kept
@@ -63,11 +70,67 @@ def tidy(con: duckdb.DuckDBPyConnection, table: str) -> Tidied:
                 UPDATE {bars} SET {name} = {other}
                 WHERE ticker IN (SELECT ticker FROM {bars} GROUP BY ticker HAVING count({name}) = 0)
             """)
-    return Tidied(sorted(name for name, _ in days), first, last, kept, +left_out, adjusted > 0)
+    return Tidied(sorted(name for name, *_ in days), first, last, kept, +left_out, adjusted > 0)
 
 
 def no_prices() -> InputError:
     return InputError("there are no prices under the header. Save or download the file again.")
+
+
+def not_daily_prices(cause: str) -> InputError:
+    return InputError(
+        f"{cause}.\nOnly daily prices are imported. To use these numbers in a formula, "
+        "name the file in a [series.NAME] table of lagbook.toml."
+    )
+
+
+def _check_daily_prices(
+    con: duckdb.DuckDBPyConnection, bars: str, tickers: list[tuple[str, int, int, int]]
+) -> None:
+    """`tickers` gives each one's bars, the days that they span, and its negative closes."""
+    for ticker, count, _, negative in tickers:
+        if negative > 2 and 5 * negative >= count:
+            raise not_daily_prices(
+                f"{negative:,} of the {count:,} values of {plain(ticker)} are negative, "
+                "so they are returns or rates, and not prices"
+            )
+    sparse = [literal(name) for name, count, span, _ in tickers if span > 5 * (count - 1) >= 10]
+    # A rarely traded stock has long gaps too, but uneven ones.
+    even = (
+        sparse
+        and con.execute(f"""
+        WITH steps AS (
+            SELECT ticker, date - lag(date) OVER (PARTITION BY ticker ORDER BY date) AS days
+            FROM (SELECT DISTINCT ticker, date FROM {bars}
+                WHERE {_PRICED} AND ticker IN ({", ".join(sparse)}))
+        )
+        SELECT ticker, median(days), count(days) FROM steps GROUP BY ticker
+        HAVING median(days) > 5
+            AND mad(days) <= 0.1 * median(days) AND quantile_cont(days, 0.2) > 4
+        ORDER BY count(days) DESC, ticker
+    """).fetchall()
+    )
+    if even and (even[0][2] >= 12 or 2 * len(even) > len(tickers)):
+        ticker, days, _ = even[0]
+        kind = next((name for name, about in _PERIODS.items() if abs(days / about - 1) < 0.2), None)
+        if kind:
+            raise not_daily_prices(f"the bars of {plain(ticker)} are {kind}")
+
+
+def _keep_main_board(con: duckdb.DuckDBPyConnection, bars: str) -> int:
+    """Drops each series, such as block deals, that shares a day with its ticker's better series."""
+    [(dropped,)] = con.execute(f"""
+        WITH boards AS (
+            SELECT ticker, board, (board = 'EQ', count(*), coalesce(sum(volume), 0)) AS merit
+            FROM {bars} GROUP BY ticker, board
+        ), beaten AS (
+            SELECT DISTINCT ticker, board FROM {bars} JOIN boards USING (ticker, board)
+            QUALIFY merit < max(merit) OVER (PARTITION BY ticker, date)
+        )
+        DELETE FROM {bars} WHERE (ticker, board) IN (SELECT (ticker, board) FROM beaten)
+    """).fetchall()
+    con.execute(f"ALTER TABLE {bars} DROP COLUMN board")
+    return int(dropped)
 
 
 def _collapse(con: duckdb.DuckDBPyConnection, table: str) -> None:
@@ -85,7 +148,7 @@ def _collapse(con: duckdb.DuckDBPyConnection, table: str) -> None:
             raise InputError(
                 f"{plain(ticker)} has {versions:,} different bars on {day}: this is intraday data, "
                 "or several tickers under one name.\n"
-                "Save daily bars, with a column named Ticker if there are several tickers."
+                "Save daily bars, or name the column of tickers, as in --columns ticker=Code."
             )
         raise TwoCloses(ticker, day, *(closes if closes[0] != closes[1] else adjusted))
     con.execute(f"""

@@ -1,4 +1,4 @@
-"""Spreadsheets: the one sheet of a workbook that holds prices."""
+"""Spreadsheets: the one sheet of a workbook that holds the table."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from lagbook.errors import InputError
 from lagbook.sources.files import layout
-from lagbook.sources.files.columns import Columns
 from lagbook.sources.files.grid import Grid, Row, check_size
 from lagbook.sources.files.numbers import Stored
 from lagbook.sources.files.quoting import some
@@ -19,22 +18,22 @@ MAX_UNPACKED_BYTES = 1000 * 10**6
 
 
 class Workbook(Grid):
-    def __init__(self, path: Path, columns: Columns) -> None:
+    def __init__(self, path: Path, search: layout.Search) -> None:
         check_size(path.stat().st_size, MAX_BYTES, "the workbook")
         try:
             sheets = _sheets(path)
         except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError):
             raise InputError(
-                "this is a damaged or protected workbook, or an archive. "
+                "this is a damaged or protected workbook or archive. "
                 "Unpack it, or save it again as .xlsx or CSV."
             ) from None
         heads = {name: layout.head_of(map(_texts, rows)) for name, rows in sheets.items()}
-        found = {name: one for name, head in heads.items() if (one := layout.find(head, columns))}
+        found = {name: one for name, head in heads.items() if (one := search.find(head))}
         if not found:
-            raise layout.not_found([row for head in heads.values() for row in head])
+            raise layout.not_found(search, heads.values())
         if len(found) > 1:
             raise InputError(
-                f"several sheets hold prices ({some(list(found))}). Save each as a file of its own."
+                f"several sheets hold data ({some(list(found))}). Save each as a file of its own."
             )
         name, self.layout = found.popitem()
         self.cells = sheets[name]

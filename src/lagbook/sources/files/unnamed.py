@@ -1,0 +1,109 @@
+"""Prices whose header names no close: a table of closes, or a file with no header at all."""
+
+import re
+
+from lagbook.sources.files.dates import is_date
+from lagbook.sources.files.layout import (
+    SYMBOL,
+    Fields,
+    Head,
+    Layout,
+    check_distinct,
+    date_column,
+    is_dated,
+    is_row_number,
+    numbered,
+    ticker_column,
+    under,
+)
+from lagbook.sources.files.names import VALUES, is_other_field, key, meaning
+from lagbook.sources.files.numbers import is_number
+from lagbook.sources.files.shapes import bar_fields, numbers_in
+
+_BAR = ("open", "high", "low", "close", "volume")
+
+
+def closes_only(head: Head, index: int, certain: bool = False) -> Layout | None:
+    """A column of dates, and a column of closes under each ticker. `certain` is the user's word."""
+    header, below = head[index], head[index + 1 :]
+    date = date_column(header, below)
+    if date is None or any(map(is_date, header)) or is_dated(header[date]):
+        return None
+    columns = [
+        i
+        for i, name in enumerate(header)
+        if i != date
+        and not is_row_number(name)
+        and (SYMBOL.fullmatch(name) or any(map(is_number, under(i, below))))
+    ]
+    tickers = [header[i] for i in columns]
+    if not any(
+        len(row) > max(columns) and any(row[i] for i in columns) for row in below[:5] if columns
+    ):
+        return None
+    if not certain and (_are_fields(tickers) or bar_fields(numbers_in(below, columns))):
+        return None
+    ticker = ticker_column(header, below)
+    if ticker is not None and any(map(is_number, under(ticker, below))) and ticker in columns:
+        ticker = None  # CODE may be a ticker's own name
+    if not certain and len(tickers) == 1 and not SYMBOL.fullmatch(tickers[0]):
+        return Layout(header, index + 1, date, ticker, {"": {"close": columns[0]}})
+    if ticker is not None and not certain:
+        return None
+    check_distinct(tickers)
+    return Layout(header, index + 1, date, None, {header[i]: {"close": i} for i in columns})
+
+
+def headerless(head: Head, given: Fields) -> Layout | None:
+    """Rows of a date and a close, of a date and a whole bar, or of the columns `given`."""
+    first = head[0] if head else []
+    date = given.get("date", next((i for i, cell in enumerate(first) if is_date(cell)), None))
+    if date is None or date >= len(first) or not re.fullmatch(r"\D{0,12}\d.*", first[date]):
+        return None
+    values = [i for i in range(date + 1, len(first)) if is_number(first[i])]
+    ticker = given.get("ticker", 0 if date and not is_number(first[0]) and first[0] else None)
+    fields = {name: given[name] for name in VALUES if name in given}
+    if not fields and len(values) == 1:
+        fields = {"close": values[0]}
+    elif not fields and len(values) in (4, 5):
+        fields = dict(zip(_BAR, values, strict=False))
+        if bar_fields(numbers_in(head, values[:4])) != dict(zip(_BAR, values[:4], strict=False)):
+            return None
+    if not values or not {"close", "adj_close"} & set(fields) or max(fields.values()) >= len(first):
+        return None
+    return Layout(numbered(len(first)), 0, date, ticker, {"": fields})
+
+
+def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
+    """For a refusal: the likeliest header, and the `--columns` that would read the file."""
+    dated = (i for i, row in enumerate(head) if row[1:] and any(map(_holds_a_day, row)))
+    if (start := next(dated, None)) is None:
+        return max(head, key=lambda row: sum(meaning(cell) is not None for cell in row)), {}
+    rows = head[start:]
+    header = head[start - 1] if start else []
+    date = next(i for i, cell in enumerate(rows[0]) if _holds_a_day(cell))
+    known = {i: meaning(cell) for i, cell in enumerate(header)}
+    numbers = numbers_in(rows, [i for i in range(len(rows[0])) if i != date])
+    fields = bar_fields(numbers)
+    if "close" not in fields:
+        prices = [i for i in numbers if not known.get(i) and min(numbers[i]) > 0]
+        fields = {"close": prices[0]} if prices else {}
+    if "close" in known.values():
+        fields = {}
+    if "date" not in known.values():
+        fields = {"date": date} | fields
+    return header or rows[0], {
+        name: header[i] if i < len(header) and header[i] else str(i + 1)
+        for name, i in fields.items()
+        if not known.get(i)
+    }
+
+
+def _holds_a_day(cell: str) -> bool:
+    return is_date(cell) or bool(re.fullmatch(r"1\d{9}(000)*", cell))
+
+
+def _are_fields(names: list[str]) -> bool:
+    """Whether headers are an instrument's fields. LOW and OPEN are also tickers, but Low is not."""
+    known = [name for name in names if meaning(name) or is_other_field(name)]
+    return 2 * len(known) > len(names) or any(not n.isupper() or key(n) == "high" for n in known)
