@@ -1,18 +1,21 @@
 """Formula text to a tree. Nothing in the text is ever evaluated.
 
 formula    = atom "~" term {"+" term | "-" "1"}
-term       = atom | lags(x, p) | poly(x, d) | fourier(x, k) | "1" | "0"
+term       = atom | lags(x, p) | poly(x, d) | fourier(x, k) | C(name) | "1" | "0"
 atom       = name ["[" ticker "]"] | function "(" arithmetic ["," whole number] ")"
 arithmetic = atoms and numbers, with + - * / ^ < > == and brackets
 """
 
+import calendar
 import math
 import re
 from functools import lru_cache
 from typing import NoReturn
 
 from lagbook.errors import nearest
-from lagbook.formula.tree import ALIASES, Call, Formula, Node, Number, Term, Variable, error_at
+from lagbook.formula.nodes import MOVING, Call, Node, Number, Variable
+from lagbook.formula.tree import ALIASES, Formula, Term, error_at
+from lagbook.variables import BUILT_IN, Catalogue, Known
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 20
@@ -23,21 +26,28 @@ _NAME = re.compile(r"([^\W\d][\w.]*)|`([^`]+)`")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _TICKER = re.compile(r"\"([^\"]+)\"|'([^']+)'|([\w.^=&-]+)")
 
-_PLAIN = ("diff", "log", "minmax", "I")
-_COUNTED = {"lag": 2500, "sma": 2500, "lags": MAX_TERMS, "poly": 20, "fourier": 50}
+_PLAIN = ("diff", "log", "abs", "sqrt", "exp", "sign", "minmax", "rank", "I", "C")
+_COUNTED = dict.fromkeys(("lag", *MOVING), 2500) | {"lags": MAX_TERMS, "poly": 20, "fourier": 50}
 """Functions whose second argument is a whole number, and the largest allowed."""
-_SEVERAL = ("lags", "poly", "fourier")
+_SEVERAL = ("lags", "poly", "fourier", "C")
+_LEVELS = {
+    "weekday": {day.value: day.name[:3].title() for day in calendar.Day},
+    "month": {month.value: month.name[:3].title() for month in calendar.Month},
+}
 _PRECEDENCE = (("==", "<=", ">=", "<", ">"), ("+", "-"), ("*", "/"))
 _DAYS_IN_YEAR = 365.25
 
 
 @lru_cache(maxsize=256)
-def parse(text: str, columns: frozenset[str] = frozenset()) -> Formula:
+def parse(text: str, catalogue: Catalogue | None = None) -> Formula:
     """Read a formula, or raise an InputError that points at the place.
 
-    `columns` are names to take as they stand, though they would be short for a lag.
+    Without a catalogue any name passes as a variable, to be checked when the formula is bound.
     """
-    return _Parser(text, columns).formula()
+    formula = _Parser(text, catalogue or BUILT_IN).formula()
+    if catalogue is not None:
+        formula.require_variables(catalogue)
+    return formula
 
 
 def _lag(term: Term, rows: int) -> Term:
@@ -60,9 +70,17 @@ def _expand(function: str, x: Term, count: int) -> list[Term]:
     ]
 
 
+def _dummies(x: Term) -> list[Term]:
+    return [
+        Term(f"C({x.name})[{label}]", Call("==", (x.node, Number(level))), dummy=True)
+        for level, label in _LEVELS[x.name].items()
+    ]
+
+
 class _Parser:
-    def __init__(self, text: str, columns: frozenset[str]) -> None:
-        self.text, self.columns = text, columns
+    def __init__(self, text: str, catalogue: Catalogue) -> None:
+        self.text, self.catalogue = text, catalogue
+        self.in_advance = {e.name for e in catalogue.entries if e.known == Known.IN_ADVANCE}
         self.at = 0
         self.skip(0)
 
@@ -97,7 +115,8 @@ class _Parser:
             self.fail(f"A formula can have {MAX_LENGTH:,} characters at most.", MAX_LENGTH)
         (target,) = self.atom(depth=1)
         self.expect("~", "as in ret ~ lag(ret)")
-        terms: dict[Node, Term] = {}
+        terms: dict[str, Term] = {}
+        first_levels: list[str] = []
         intercept = True
         sign: str | None = self.take("-") or "+"
         while sign:
@@ -108,9 +127,12 @@ class _Parser:
             elif sign == "-" or number not in (None, "1"):
                 self.fail("Arithmetic goes inside I(), as in I(high - low).", start)
             elif number is None:
-                for term in self.atom(depth=0):
-                    terms.setdefault(term.node, term)
-            if target.node in terms:
+                added = self.atom(depth=0)
+                for term in added:
+                    terms.setdefault(term.identity, term)
+                if added[0].dummy and added[0].identity not in first_levels:
+                    first_levels.append(added[0].identity)
+            if target.identity in terms:
                 self.fail(f"{target.name} is the target, so it cannot also be a term.", start)
             if len(terms) > MAX_TERMS:
                 self.fail(f"A formula can have {MAX_TERMS} terms at most.", start)
@@ -119,7 +141,10 @@ class _Parser:
             self.fail("Expected + or the end here. Arithmetic goes inside I(), as in I(a * b).")
         if not terms and not intercept:
             self.fail("Nothing is left to fit. Add a term or keep the intercept.")
-        return Formula(self.text, target, tuple(terms.values()), intercept)
+        # The intercept stands for each first level. Without one, one set keeps all its levels.
+        for level in sorted(first_levels)[0 if intercept else 1 :]:
+            del terms[level]
+        return Formula(self.text, target, tuple(terms.values()), intercept, self.catalogue)
 
     def atom(self, depth: int) -> list[Term]:
         start = self.at
@@ -134,8 +159,8 @@ class _Parser:
             if ticker is None:
                 self.fail('Expected a ticker here, as in ret[MSFT] or ret["BRK-B"].')
             self.expect("]", "to close the ticker")
-        node: Node = Variable(name, ticker, start)
-        if name in ALIASES and name not in self.columns:
+        node: Node = Variable(name, ticker, start, name in self.in_advance)
+        if name in ALIASES and name not in self.catalogue:
             node = Call("lag", (Variable("ret", ticker, start),), ALIASES[name])
         return [Term(name if ticker is None else f"{name}[{ticker}]", node)]
 
@@ -149,6 +174,10 @@ class _Parser:
         x = self.arithmetic(depth + 1)
         count = self.count(function) if function in _COUNTED else 0
         self.expect(")", f"to close {function}(")
+        if function == "C":
+            if x.name not in _LEVELS:
+                self.fail("C() takes weekday or month. For another, write I(x == 1).", start)
+            return _dummies(x)
         if function in _SEVERAL:
             return _expand(function, x, count)
         if function == "lag":
@@ -163,10 +192,10 @@ class _Parser:
             self.fail(f"{function}() needs a number too, as in {function}(x, 3).")
         if self.take("k", "p", "n", "d"):
             self.expect("=", "before the number")
-        start, most = self.at, _COUNTED[function]
+        start, least, most = self.at, 2 if function == "std" else 1, _COUNTED[function]
         number = float(self.match(_NUMBER) or 0)
-        if not (1 <= number <= most and number.is_integer()):
-            self.fail(f"{function}() needs a whole number from 1 to {most} here.", start)
+        if not (least <= number <= most and number.is_integer()):
+            self.fail(f"{function}() needs a whole number from {least} to {most} here.", start)
         return int(number)
 
     def arithmetic(self, depth: int, level: int = 0) -> Term:

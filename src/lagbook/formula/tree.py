@@ -1,50 +1,17 @@
 """A parsed formula, and what can be told from its shape."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from lagbook.errors import InputError, nearest
+from lagbook.formula.nodes import MOVING, Call, Node, Number, Variable, calls, identity, walk
+from lagbook.variables import BUILT_IN, CALENDAR, RETURNS, Catalogue
 
-CALENDAR = ("t", "day_of_year", "weekday")
-"""Variables that are known in advance."""
+__all__ = ["ALIASES", "Call", "Formula", "Node", "Number", "Term", "Variable", "error_at", "walk"]
 
-RETURNS = ("ret", "intraday", "overnight", "market")
-FEATURES = (
-    *(*RETURNS, "hl_range", "rel_volume"),
-    *("open", "high", "low", "close", "adj_close", "volume", "dividend", "split"),
-)
-
+FEATURES = tuple(BUILT_IN)
 ALIASES = {f"ret_lag{k}": k for k in range(1, 6)}
 """Columns of `features` that are `ret` so many rows back."""
-
-
-@dataclass(frozen=True)
-class Number:
-    value: float
-
-
-@dataclass(frozen=True)
-class Variable:
-    name: str
-    ticker: str | None = None
-    at: int = field(default=0, compare=False)
-    """Where it starts in the formula's text."""
-
-    @property
-    def in_advance(self) -> bool:
-        return self.name in CALENDAR
-
-
-@dataclass(frozen=True)
-class Call:
-    """A function or an operator. `rows` is the reach of `lag` and `sma`."""
-
-    function: str
-    arguments: tuple["Node", ...]
-    rows: int = 0
-
-
-Node = Number | Variable | Call
 
 
 @dataclass(frozen=True)
@@ -53,18 +20,17 @@ class Term:
 
     name: str
     node: Node
+    dummy: bool = False
+    """Whether it marks one level of `C()`, which the data need not have."""
+
+    @property
+    def identity(self) -> str:
+        """The same text for every spelling. A target's can be read as a target again."""
+        return identity(self.node)
 
     @property
     def variables(self) -> list[Variable]:
         return [node for node, _ in walk(self.node) if isinstance(node, Variable)]
-
-
-def walk(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
-    """Every node under this one, with the number of rows by which it is lagged at least."""
-    yield node, lag
-    if isinstance(node, Call):
-        for argument in node.arguments:
-            yield from walk(argument, lag + (node.rows if node.function == "lag" else 0))
 
 
 def error_at(text: str, at: int, message: str) -> InputError:
@@ -91,15 +57,31 @@ class Formula:
     target: Term
     terms: tuple[Term, ...]
     intercept: bool
+    catalogue: Catalogue = BUILT_IN
+
+    def bind(self, catalogue: Catalogue) -> "Formula":
+        """The formula over these variables, or an InputError that points at an unknown one."""
+        from lagbook.formula.parser import parse
+
+        return parse(self.text, catalogue)
 
     def _nodes(self, *terms: Term) -> list[tuple[Node, int]]:
         return [found for term in terms for found in walk(term.node)]
 
+    def _calls(self, *functions: str) -> list[Call]:
+        return [c for term in (self.target, *self.terms) for c in calls(term.node, *functions)]
+
     @property
     def canonical(self) -> str:
-        """The same text for every way to space or abbreviate the formula."""
+        """The formula as it is shown: the user's terms, evenly spaced."""
         right = " + ".join(term.name for term in self.terms) or "1"
         return f"{self.target.name} ~ {right}{'' if self.intercept else ' - 1'}"
+
+    @property
+    def identity(self) -> str:
+        """The same text for every spelling of the formula, in any order of its terms."""
+        right = " + ".join(sorted(term.identity for term in self.terms)) or "1"
+        return f"{self.target.identity} ~ {right}{'' if self.intercept else ' - 1'}"
 
     @property
     def names(self) -> list[str]:
@@ -111,17 +93,30 @@ class Formula:
         return [variable for term in (self.target, *self.terms) for variable in term.variables]
 
     @property
+    def reads(self) -> frozenset[str]:
+        """The names of the variables that it reads, of any ticker."""
+        return frozenset(variable.name for variable in self.variables)
+
+    @property
+    def ranked(self) -> frozenset[str]:
+        """The names of the variables that `rank` reads from every modelled ticker."""
+        inside = (n for rank in self._calls("rank") for n, _ in walk(rank))
+        return frozenset(node.name for node in inside if isinstance(node, Variable))
+
+    @property
+    def across_tickers(self) -> bool:
+        """Whether it reads tickers that it does not name, as `market` and `rank` do."""
+        wide = {entry.name for entry in self.catalogue.entries if entry.across_tickers}
+        return bool(self.ranked or self.reads & wide)
+
+    @property
     def peers(self) -> list[str]:
         return list(dict.fromkeys(v.ticker for v in self.variables if v.ticker is not None))
 
     @property
     def predictive(self) -> bool:
         """Whether every term is known a row before the target."""
-        scaled = any(
-            isinstance(node, Call) and node.function == "minmax"
-            for node, _ in self._nodes(self.target, *self.terms)
-        )
-        return not scaled and all(
+        return not self._calls("minmax") and all(
             lag > 0 or node.in_advance
             for node, lag in self._nodes(*self.terms)
             if isinstance(node, Variable)
@@ -144,14 +139,11 @@ class Formula:
 
     def is_sequential(self, columns: Collection[str]) -> bool:
         """Whether it needs the rows' order or dates, given data with these columns."""
-        return any(
-            (isinstance(node, Call) and node.function in ("lag", "diff", "sma"))
-            or (isinstance(node, Variable) and node.in_advance and node.name not in columns)
-            for node, _ in self._nodes(self.target, *self.terms)
-        )
+        dated = self.reads.intersection(CALENDAR).difference(columns)
+        return bool(dated or self._calls("lag", "diff", "rank", *MOVING))
 
-    def require_variables(self, known: Collection[str]) -> None:
-        choices = [*known, *CALENDAR]
+    def require_variables(self, known: Iterable[str]) -> None:
+        choices = list(known)
         for variable in self.variables:
             if variable.name not in choices:
                 message = f"Unknown variable {variable.name}. {nearest(variable.name, choices)}"
