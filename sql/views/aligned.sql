@@ -1,15 +1,15 @@
--- One row per checked bar, with the market that day and the market as known at the bar's close.
+-- One row per bar of `daily`, with that day's market from `market_days` and `market_members`.
+with by_date as (
+    select date, sum(total) / 1e15 as total, sum(n) as n from internal.market_days group by all
+)
+
 select
     daily.*,
     ret - intraday as overnight,
     case
-        when leaves_own_out and ret is not null then (total - ret) / nullif(n - 1, 0)
+        when left_out and ret is not null then (total - ret) / nullif(n - 1, 0)
         else total / nullif(n, 0)
-    end as market,
-    case
-        when leaves_own_out and ret is not null then (known_total - ret) / nullif(known_n - 1, 0)
-        else known_total / nullif(known_n, 0)
-    end as known_market,
-    waiting as market_waiting
+    end as market
 from internal.daily
-left join internal.market_days using (calendar, date)
+left join by_date using (date)
+left join (select ticker, left_out from internal.market_members) using (ticker)

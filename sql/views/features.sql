@@ -6,6 +6,7 @@ select
     lag(ret, 2) over bars as ret_lag2,
     lag(ret, 3) over bars as ret_lag3,
     lag(ret, 4) over bars as ret_lag4,
-    lag(ret, 5) over bars as ret_lag5
+    lag(ret, 5) over bars as ret_lag5,
+    volatility
 from internal.aligned
 window bars as (partition by ticker order by date)

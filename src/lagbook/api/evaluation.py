@@ -1,29 +1,25 @@
-"""A formula's columns, from stored features, a frame of prices or any other frame."""
+"""A formula's columns for one regression, on a workspace or on a frame."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagbook.api.frame_columns import (
-    dates_of,
-    flat,
-    local_dates,
-    number_tickers,
-    numbers,
-    tickers_of,
-)
-from lagbook.api.prices import Prices
+from lagbook.api.frame_columns import dates_of, flat, local_dates
+from lagbook.api.frames import FrameInputs
+from lagbook.engine.columns import Columns, DateRange
+from lagbook.engine.expressions import Evaluator
+from lagbook.engine.inputs import Inputs, StoredInputs
 from lagbook.errors import InputError, nearest
-from lagbook.formula import CALENDAR, FEATURES, Formula, Term, Variable
-from lagbook.formula.tree import Node, Number, error_at
+from lagbook.formula import Formula, Variable, parse
+from lagbook.formula.tree import Node, error_at, walk
 from lagbook.models.base import Floats, Ints
 from lagbook.models.question import Options
 from lagbook.sources.calendars import as_days
 from lagbook.store.connection import Connection
-from lagbook.store.design import Design
-from lagbook.store.frames import read_plain
+from lagbook.variables import CALENDAR
 
 Extras = Sequence[tuple[Node, int]]
 """Other expressions to evaluate, each so many rows back."""
@@ -48,7 +44,7 @@ def own_ticker(formula: Formula, given: str | None, tickers: Sequence[str]) -> s
         if given not in tickers:
             raise InputError(f"No prices for {given}. {nearest(given, tickers)}")
         return given
-    unqualified = [v for v in formula.variables if v.ticker is None and not v.in_advance]
+    unqualified = [v for v in formula.variables if v.ticker is None and v.name not in CALENDAR]
     if not unqualified and formula.peers:
         return formula.peers[0]
     if len(tickers) != 1:
@@ -62,121 +58,82 @@ def own_ticker(formula: Formula, given: str | None, tickers: Sequence[str]) -> s
     return tickers[0]
 
 
+def _evaluate(
+    inputs: Inputs, tickers: Sequence[str], formula: Formula, extras: Extras, options: Options
+) -> Evaluated:
+    others = {n.name for node, _ in extras for n, _ in walk(node) if isinstance(n, Variable)}
+    dates = DateRange(*as_days(options.fit_range).tolist())
+    columns = Columns(inputs, tickers, formula.reads | others, dates)
+    terms = Evaluator(columns, formula.predictive).matrix([term.node for term in formula.terms])
+    same_day, day = Evaluator(columns, as_known=False), columns.rows.day
+    values = np.array([same_day.value(node, back) for node, back in extras])
+    index = pd.DatetimeIndex(day.astype("datetime64[D]"), name="date")
+    return Evaluated(terms, values.reshape(len(extras), len(day)).T, day, index)
+
+
 def from_features(
     con: Connection, tickers: Sequence[str], formula: Formula, extras: Extras, options: Options
 ) -> Evaluated:
-    formula.require_variables(FEATURES)
+    inputs = StoredInputs(con)
+    formula = formula.bind(inputs.catalogue)
     formula.require_tickers(tickers)
-    ticker, design = own_ticker(formula, options.ticker, tickers), Design(*options.fit_range)
-    terms, others = design.terms(formula), [design.value(node, back) for node, back in extras]
-    rows = design.read(con, [ticker])
-    index = pd.DatetimeIndex(rows.day.astype("datetime64[D]"), name="date")
-    return Evaluated(rows.matrix(terms), rows.matrix(others), rows.day, index, ticker)
+    ticker = own_ticker(formula, options.ticker, tickers)
+    return replace(_evaluate(inputs, [ticker], formula, extras, options), ticker=ticker)
+
+
+def bound_to_frame(formula: str, frame: Any) -> tuple[Formula, pd.DataFrame]:
+    """The formula over a frame's variables, and the frame as pandas has it."""
+    frame = flat(frame)
+    return parse(formula, FrameInputs(frame.iloc[:0], None).catalogue), frame
 
 
 def from_frame(
-    frame: pd.DataFrame,
+    frame: Any,
     formula: Formula,
     extras: Extras,
     options: Options,
     clock: Callable[[pd.Index, Ints | None], Floats] | None = None,
 ) -> Evaluated:
-    """Its columns are the variables. A frame of prices has the features and other tickers too.
+    """Its columns are the variables, and a frame of prices has the features too.
 
-    `clock` gives `t` for the rows' labels and days, in place of counting them.
+    Several tickers are pooled, unless the formula reads a feature or another ticker. `clock` gives
+    `t` for the rows' labels and days, in place of counting them.
     """
     frame = flat(frame)
-    dates, tickers = dates_of(frame), tickers_of(frame)
-    has_prices = dates is not None and "adj_close" in frame
-    formula.require_variables([*frame.columns, *(FEATURES if has_prices else ())])
-    derived = [v for v in formula.variables if v.ticker or not (v.name in frame or v.in_advance)]
-    for variable in formula.variables:
-        if variable.ticker and not (has_prices and tickers is not None):
-            raise error_at(
-                formula.text,
-                variable.at,
-                "Other tickers need a frame with ticker, date and adj_close.",
-            )
-        if dates is None and variable.name in CALENDAR[1:] and variable.name not in frame:
-            raise error_at(
-                formula.text, variable.at, f"{variable.name} needs a `date` column or a date index."
-            )
-    ranged = options.start or options.end or options.test_start
-    if dates is None and ranged:
-        raise InputError("A date range needs a `date` column or a date index.")
+    derived = [v for v in formula.variables if v.ticker or v.name not in (*frame, *CALENDAR)]
     sequential = formula.is_sequential(frame.columns)
-    if not (sequential or ranged or derived or pd.api.types.is_datetime64_any_dtype(dates)):
-        dates = None  # their order does not matter, so neither does their spelling
-
-    owners, names = (
-        (np.zeros(len(frame), np.int64), [options.ticker or ""])
-        if tickers is None
-        else number_tickers(tickers)
-    )
-    when = None if dates is None else local_dates(dates)
-    places = np.lexsort((np.arange(len(frame)) if when is None else when, owners))
-    ticker = own_ticker(formula, options.ticker, names) if options.ticker or derived else None
-    if ticker is not None:
-        places = places[owners[places] == names.index(ticker)]
-    if (
-        sequential
-        and when is not None
-        and pd.MultiIndex.from_arrays([owners[places], when[places]]).has_duplicates
-    ):
-        raise InputError(
-            "A date is on several rows. Say which series each is of, in a `ticker` column."
-        )
-    day = None if when is None else as_days(when[places])
-
-    keys = _keys(owners[places], day, options)
+    when = _dates(frame, options, needed=sequential or bool(derived))
+    inputs = FrameInputs(frame, when, benchmark=options.benchmark, ticker=options.ticker or "")
+    formula.require_variables(inputs.catalogue)
+    inputs.require(formula)
+    ticker = own_ticker(formula, options.ticker, inputs.tickers) if options.ticker or derived else ""
+    tickers = [ticker] if ticker else inputs.tickers
+    kept = inputs.owners == inputs.tickers.index(ticker) if ticker else slice(None)
+    places = np.arange(len(frame))[inputs.order][kept]
+    if sequential and when is not None:
+        repeated = (np.diff(when.asi8[places]) == 0) & (np.diff(inputs.owners[kept]) == 0)
+        if repeated.any():
+            raise InputError(
+                "A date is on several rows. Say which series each is of, in a `ticker` column."
+            )
+    day, index = inputs.day[kept] if inputs.dated else None, frame.index[places]
+    if frame.empty:
+        return Evaluated(np.empty((0, len(formula.terms))), np.empty((0, len(extras))), day, index)
     if clock:
-        keys["t"] = clock(frame.index[places], day)
-    own = {
-        v: numbers(frame[v.name])[places]
-        for v in formula.variables
-        if v.name in frame and not v.ticker
-    }
-    same_day, as_known = dict(own), dict(own)
-    if derived:
-        prices = Prices(frame.assign(date=when, ticker=np.array(names)[owners]))
-        for columns, values in zip(
-            (same_day, as_known),
-            _features(prices, ticker or "", formula, derived, options),
-            strict=True,
-        ):
-            columns |= dict(zip(derived, values.T, strict=True))
-    terms = read_plain(as_known, keys, [(term.node, 0) for term in formula.terms])
-    return Evaluated(
-        terms, read_plain(same_day, keys, extras), day, frame.index[places], ticker or None, places
-    )
+        t = np.full(len(frame), np.nan)
+        t[places] = clock(index, day)
+        return from_frame(frame.assign(t=t), formula, extras, options)
+    found = _evaluate(inputs, tickers, formula, extras, options)
+    return replace(found, day=day, index=index, ticker=ticker or None, places=places)
 
 
-def _keys(owners: Ints, day: Ints | None, options: Options) -> dict[str, np.ndarray]:
-    """Several tickers are pooled, and no lag reaches from one into another."""
-    first, last = as_days(options.fit_range)
-    days = np.full(len(owners), first) if day is None else day
-    early = pd.Series(days < first).groupby(owners)
-    keys = {
-        "series": owners,
-        "position": np.arange(len(owners)),
-        "in_range": (days >= first) & (days <= last),
-    }
-    keys["t"] = (early.cumcount() - early.transform("sum")).to_numpy(float)
-    return keys if day is None else keys | {"date": (day * 86_400).astype("datetime64[s]")}
-
-
-def _features(
-    prices: Prices, ticker: str, formula: Formula, variables: list[Variable], options: Options
-) -> tuple[Floats, Floats]:
-    """The variables on a ticker's rows: for the target, and for the terms."""
-    replace(
-        formula, terms=tuple(Term(v.name, v) for v in variables), target=Term("1", Number(1))
-    ).require_variables(FEATURES)
-    design = Design()
-    names = [
-        [design.value(v, as_known=known) for v in variables]
-        for known in (False, formula.predictive)
-    ]
-    with prices.database(formula, options.benchmark) as con:
-        rows = design.read(con, [ticker])
-    return rows.matrix(names[0]), rows.matrix(names[1])
+def _dates(frame: pd.DataFrame, options: Options, needed: bool) -> pd.DatetimeIndex | None:
+    """None if there are none, or if the order of the rows and so their spelling do not matter."""
+    dates, ranged = dates_of(frame), options.start or options.end or options.test_start
+    if dates is None:
+        if ranged:
+            raise InputError("A date range needs a `date` column or a date index.")
+        return None
+    if needed or ranged or pd.api.types.is_datetime64_any_dtype(dates):
+        return local_dates(dates)
+    return None

@@ -19,13 +19,14 @@ def numbers(column: pd.Series) -> Floats:
         raise InputError(
             f"The column {column.name} is not numeric. Convert it with pd.to_numeric."
         ) from None
-    return np.where(np.isfinite(values), values, np.nan)
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values.copy()
 
 
 def flat(frame: Any) -> pd.DataFrame:
     """The frame, with one text name for each column."""
     if not isinstance(frame, pd.DataFrame):
-        raise InputError("The data must be a pandas DataFrame.")
+        frame = _from_arrow(frame)
     if frame.columns.nlevels > 1:
         raise InputError("The frame's columns have two levels. Make it long first, with .stack().")
     frame = frame.rename(columns=str)
@@ -34,6 +35,17 @@ def flat(frame: Any) -> pd.DataFrame:
             f"The frame has two columns named {frame.columns[frame.columns.duplicated()][0]}."
         )
     return frame
+
+
+def _from_arrow(table: Any) -> pd.DataFrame:
+    """DuckDB reads whatever offers Arrow's stream interface, and needs no pyarrow for it."""
+    if hasattr(table, "collect"):
+        raise InputError("The frame is lazy. Call .collect() first.")
+    if not hasattr(table, "__arrow_c_stream__") or isinstance(table, pd.Series):
+        raise InputError("The data must be a pandas, polars or Arrow frame.")
+    import pyarrow
+
+    return pyarrow.table(table).to_pandas(date_as_object=False)
 
 
 def _named(frame: pd.DataFrame, names: tuple[str, ...]) -> Any:

@@ -1,32 +1,83 @@
-"""The arrays that a model is given."""
+"""The arrays that each model is given, for the night and for a caller's frame alike."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
+from lagbook.engine.columns import Columns, DateRange
+from lagbook.engine.expressions import Evaluator
+from lagbook.engine.inputs import Inputs
+from lagbook.formula import Formula, Variable
 from lagbook.models.base import Bools, Ints, Model, Panel
-from lagbook.store.design import Design, Rows
+from lagbook.sources.calendars import as_days
 
 
-class Columns:
-    """What one model needs from a Design, and how to add it to a panel once that is read."""
+@dataclass(frozen=True)
+class Prepared:
+    panel: Panel
+    waiting: Bools
+    """(rows,) whether a bar of another ticker is due by the row's close, and has not come."""
 
-    def __init__(self, design: Design, model: Model, horizons: Ints) -> None:
-        self.formula = model.regression
-        if self.formula:
-            steps = range(1, model.steps(horizons) + 1) if self.formula.predictive else [0]
-            self._target = design.value(self.formula.target.node)
-            self._steps = [design.terms(self.formula, ahead) for ahead in steps]
-            self._waiting = design.waiting(self.formula)
 
-    def panel(self, plain: Panel, rows: Rows | None) -> Panel:
-        if self.formula is None or rows is None:
-            return plain
-        terms = rows.matrix([name for names in self._steps for name in names])
-        terms = terms.reshape(len(terms), len(self._steps), len(self.formula.terms))
-        return replace(plain, target=rows.columns[self._target], design=terms)
+def read_panels(
+    inputs: Inputs,
+    tickers: Sequence[str],
+    models: Mapping[str, Model],
+    horizons: Ints,
+    origins: Mapping[str, Ints],
+    last: date | None = None,
+) -> dict[str, Prepared]:
+    """Each model's panel over the tickers' whole histories. No value depends on the other `tickers`.
 
-    def waiting(self, rows: Rows | None, origins: Ints) -> Bools:
-        if self.formula is None or rows is None:
-            return np.zeros(len(origins), bool)
-        return rows.columns[self._waiting][origins] == 1
+    `origins` are the rows that each model will forecast from, counted within these tickers.
+    `last` ends the range that `minmax` scales over.
+    """
+    formulas = {
+        name: model.regression.bind(inputs.catalogue)
+        for name, model in models.items()
+        if model.regression
+    }
+    shown = {
+        name: [variable for variable in model.variables if variable in inputs.catalogue]
+        for name, model in models.items()
+    }
+    names = {"ret", "adj_close"}.union(*(f.reads for f in formulas.values()), *shown.values())
+    dates = DateRange(last=int(as_days(last))) if last else None
+    columns = Columns(inputs, tickers, names, dates)
+    rows = columns.rows
+    plain = Panel(
+        rows.offsets,
+        rows.columns["ret"],
+        rows.columns["adj_close"],
+        day=rows.day,
+        closes_at=columns.by_day(lambda own, days: own.closes_at[own.at(days)]),
+        tickers=list(tickers),
+    )
+    prepared = {}
+    for name, model in models.items():
+        variables = {each: columns.values(Variable(each), as_known=True) for each in shown[name]}
+        panel, waiting = replace(plain, variables=variables), np.zeros(len(rows.day), bool)
+        if formula := formulas.get(name):
+            panel = _with_formula(panel, columns, formula, model.steps(horizons), origins[name])
+            waiting = columns.waiting(formula)
+        prepared[name] = Prepared(panel, waiting)
+    return prepared
+
+
+def _with_formula(
+    panel: Panel, columns: Columns, formula: Formula, steps: int, origins: Ints
+) -> Panel:
+    """A predictive formula is trained at a row's close, so its target too is as known then."""
+    evaluator = Evaluator(columns, as_known=formula.predictive)
+    terms = [term.node for term in formula.terms]
+    design = evaluator.matrix(terms, back=-1 if formula.predictive else 0)
+    target = np.require(evaluator.value(formula.target.node), requirements="W")
+    panel = replace(panel, target=target, design=design[:, None])
+    if steps == 1 or not terms or not formula.predictive:
+        return panel
+    ahead = np.empty((len(origins), steps, len(terms)))
+    for step in range(steps):
+        ahead[:, step] = Evaluator(columns, True, origins).matrix(terms, back=-1 - step)
+    return replace(panel, ahead=ahead, ahead_rows=origins)

@@ -1,7 +1,7 @@
-"""Formulas such as `ret ~ lag(ret[MSFT])`: parsed by a closed grammar and compiled to SQL."""
+"""Formulas such as `ret ~ lag(ret[MSFT])`, parsed by a closed grammar."""
 
-from lagbook.formula.compiler import Compiler
+from lagbook.formula.nodes import Variable
 from lagbook.formula.parser import parse
-from lagbook.formula.tree import CALENDAR, FEATURES, Formula, Term, Variable
+from lagbook.formula.tree import Formula, Term
 
-__all__ = ["CALENDAR", "FEATURES", "Compiler", "Formula", "Term", "Variable", "parse"]
+__all__ = ["Formula", "Term", "Variable", "parse"]

@@ -6,7 +6,6 @@ atom       = name ["[" ticker "]"] | function "(" arithmetic ["," whole number] 
 arithmetic = atoms and numbers, with + - * / ^ < > == and brackets
 """
 
-import calendar
 import math
 import re
 from functools import lru_cache
@@ -31,8 +30,8 @@ _COUNTED = dict.fromkeys(("lag", *MOVING), 2500) | {"lags": MAX_TERMS, "poly": 2
 """Functions whose second argument is a whole number, and the largest allowed."""
 _SEVERAL = ("lags", "poly", "fourier", "C")
 _LEVELS = {
-    "weekday": {day.value: day.name[:3].title() for day in calendar.Day},
-    "month": {month.value: month.name[:3].title() for month in calendar.Month},
+    "weekday": dict(enumerate("Mon Tue Wed Thu Fri Sat Sun".split())),
+    "month": dict(enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)),
 }
 _PRECEDENCE = (("==", "<=", ">=", "<", ">"), ("+", "-"), ("*", "/"))
 _DAYS_IN_YEAR = 365.25

@@ -9,7 +9,6 @@ from lagbook.variables import BUILT_IN, CALENDAR, RETURNS, Catalogue
 
 __all__ = ["ALIASES", "Call", "Formula", "Node", "Number", "Term", "Variable", "error_at", "walk"]
 
-FEATURES = tuple(BUILT_IN)
 ALIASES = {f"ret_lag{k}": k for k in range(1, 6)}
 """Columns of `features` that are `ret` so many rows back."""
 

@@ -1,0 +1,202 @@
+"""A caller's frame as the engine's inputs. Its rows are taken as given: nothing checks them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from lagbook.api.frame_columns import number_tickers, numbers, tickers_of
+from lagbook.engine.inputs import Inputs
+from lagbook.errors import InputError, nearest
+from lagbook.formula import Formula
+from lagbook.formula.tree import error_at
+from lagbook.kernels.features import Features
+from lagbook.kernels.hours import Hours
+from lagbook.models.base import Bools, Floats, Ints
+from lagbook.sources import calendars
+from lagbook.store.design import Rows
+from lagbook.store.market import UNITS, Member, Sums
+from lagbook.variables import BUILT_IN, CALENDAR, DERIVED, Catalogue, Entry, Known
+
+UNDATED = "undated"
+"""The calendar of rows without dates: each is a trading day after the one before."""
+_MOST_STEPS = 10_000
+_ENDED_AFTER = 14
+"""Days behind the newest row from which a ticker is no longer waited for."""
+
+
+class FrameInputs(Inputs):
+    """Rows are sorted by ticker and date. Features and calendars are made only if they are read."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        when: pd.DatetimeIndex | None,
+        *,
+        calendar: str = "XNYS",
+        benchmark: str | Sequence[str] | None = None,
+        ticker: str = "",
+        ignored: Collection[str] = (),
+    ) -> None:
+        """`when` has each row's date, and `ticker` names the rows if the frame does not.
+
+        A column takes the place of a built-in variable of its name, unless that name is `ignored`.
+        """
+        super().__init__()
+        self.frame, self.dated, self._default_calendar = frame, when is not None, calendar
+        self.benchmark = [benchmark] if isinstance(benchmark, str) else list(benchmark or ())
+        named = tickers_of(frame)
+        self.has_tickers = named is not None
+        owners, self.tickers = (
+            number_tickers(named) if self.has_tickers else (np.zeros(len(frame), np.int64), [ticker])
+        )
+        moments = np.arange(len(frame)) if when is None else when.asi8
+        in_order = np.where(
+            owners[1:] == owners[:-1], moments[1:] >= moments[:-1], owners[1:] > owners[:-1]
+        ).all()
+        self.order: Ints | slice = slice(None) if in_order else np.lexsort((moments, owners))
+        """Where each row stands in the frame."""
+        self.owners = owners[self.order]
+        self.offsets = np.searchsorted(self.owners, np.arange(len(self.tickers) + 1))
+        self.day: Ints = (
+            moments - self.offsets[self.owners]
+            if when is None
+            else calendars.as_days(when)[self.order]
+        )
+        self._number = {name: number for number, name in enumerate(self.tickers)}
+        self.use_columns(ignored)
+
+    def use_columns(self, ignored: Collection[str]) -> None:
+        self.own = [name for name in self.frame.columns if name not in ignored]
+        has_prices = "adj_close" in self.frame
+        built_in = Catalogue(tuple(e for e in BUILT_IN.entries if has_prices or e.name in CALENDAR))
+        self.catalogue = built_in.with_entries(
+            Entry(name, Known.IN_ADVANCE if name in CALENDAR else Known.AT_CLOSE)
+            for name in self.own
+        )
+        self.columns = Inputs.columns.union(self.own)
+
+    def require(self, formula: Formula) -> None:
+        """Raise an InputError if the formula needs tickers or dates that the frame lacks."""
+        for variable in formula.variables:
+            name, message = variable.name, ""
+            if variable.ticker and not (self.dated and self.has_tickers):
+                message = "Other tickers need a frame with ticker and date."
+            elif not self.dated and name in CALENDAR[1:] and name not in self.own:
+                message = f"{name} needs a `date` column or a date index."
+            elif name in formula.ranked and not (self.dated and self.has_tickers):
+                message = "rank() needs a frame with ticker and date."
+            if message:
+                raise error_at(formula.text, variable.at, message)
+        formula.require_tickers(self.tickers)
+        for ticker in self.benchmark:
+            if ticker not in self._number:
+                hint = nearest(ticker, self.tickers)
+                raise InputError(f"No prices for the benchmark {ticker}. {hint}")
+
+    def rows(self, tickers: Sequence[str], names: Iterable[str]) -> Rows:
+        chosen = np.array([self._number[ticker] for ticker in tickers], np.int64)
+        starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        places: Ints | slice
+        if len(chosen) and (np.diff(chosen) == 1).all():
+            places = slice(starts[0], starts[0] + offsets[-1])
+        else:
+            places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+        def bar(name: str) -> Floats:
+            return (self._follows_on if name == "follows_on" else self.column(name))[places]
+
+        features = Features(bar, offsets)
+        columns = {
+            name: features[name] if name in DERIVED and name not in self.own else bar(name)
+            for name in names
+        }
+        return Rows(offsets, self.day[places], columns)
+
+    def column(self, name: str) -> Floats:
+        """One of the frame's columns. One that it lacks is missing on every row."""
+        return self.once(("column", name), lambda: self._numbers(name))
+
+    def _numbers(self, name: str) -> Floats:
+        if name not in self.frame:
+            return np.full(len(self.day), np.nan)
+        return numbers(self.frame[name])[self.order]
+
+    @cached_property
+    def calendar_of(self) -> list[str]:
+        if not self.dated:
+            return [UNDATED] * len(self.tickers)
+        for row in np.flatnonzero(self.day[1:] == self.day[:-1]):
+            if self.owners[row] == self.owners[row + 1]:
+                ticker, day = self.tickers[self.owners[row]], self.day[row].astype("M8[D]")
+                where = f"{ticker} on {day}" if self.has_tickers else day
+                raise InputError(
+                    f"prices has two rows for {where}. Keep one row for each ticker and day."
+                )
+        return calendars.choose(
+            self.tickers, self.owners, self.day, self._default_calendar, self._years
+        )
+
+    @cached_property
+    def _years(self) -> tuple[int, int]:
+        return calendars.years_for(self.day)
+
+    def hours(self, calendar: str) -> Hours:
+        if calendar == UNDATED:
+            days = np.arange(np.diff(self.offsets).max() + _MOST_STEPS)
+            return Hours(days, np.ones(len(days), bool), days * 86_400, days * 86_400)
+        table = calendars.calendar(calendar, *self._years)
+        return Hours(table.days, table.is_open, table.closes_at, table.closes_at)
+
+    def on_calendar(self, name: str, rows: Ints | slice = slice(None)) -> Bools | slice:
+        """Which of some rows belong to tickers of that calendar."""
+        own = np.array(self.calendar_of) == name
+        return slice(None) if own.all() else own[self.owners[rows]]
+
+    @cached_property
+    def _follows_on(self) -> Bools:
+        """Whether no trading day lies between a row and the one before."""
+        follows_on = np.empty(len(self.day), bool)
+        for name in set(self.calendar_of):
+            hours, own = self.hours(name), self.on_calendar(name)
+            day = self.day[own]
+            previous_open = hours.days[hours.is_open].take(
+                hours.is_open.cumsum() - hours.is_open - 1, mode="clip"
+            )
+            follows_on[own] = np.roll(day, 1) >= previous_open[day - hours.days[0]]
+        follows_on[self.offsets[:-1]] = False
+        if len(self.day) > 10 * len(self.tickers) and not follows_on.any():
+            raise InputError("No two rows are of consecutive trading days. lagbook needs daily bars.")
+        return follows_on
+
+    @cached_property
+    def members(self) -> dict[str, Member]:
+        first, last = self.day[self.offsets[:-1]].tolist(), self.day[self.offsets[1:] - 1].tolist()
+        ended = max(last) - _ENDED_AFTER
+        return {
+            ticker: Member(
+                ticker, calendar, first_day, last_day,
+                modelled=True,
+                in_market=not self.benchmark or ticker in self.benchmark,
+                left_out=not self.benchmark,
+                awaited=last_day >= ended,
+            )
+            for ticker, calendar, first_day, last_day in zip(
+                self.tickers, self.calendar_of, first, last, strict=True
+            )
+        }  # fmt: skip
+
+    def market_sums(self, calendar: str) -> Sums:
+        def make() -> Sums:
+            own = [t for t, m in self.members.items() if m.in_market and m.calendar == calendar]
+            rows, days = self.rows(own, ["ret"]), self.hours(calendar).days
+            at, ret = rows.day - days[0], rows.columns["ret"]
+            absent = np.isnan(ret)
+            total = np.zeros(len(days), np.int64)
+            np.add.at(total, at, np.rint(np.where(absent, 0, ret * UNITS)).astype(np.int64))
+            bars = np.bincount(at, minlength=len(days))
+            return Sums(days, total, bars - np.bincount(at[absent], minlength=len(days)), bars)
+
+        return self.once(("sums", calendar), make)
