@@ -38,7 +38,7 @@ def flat(frame: Any) -> pd.DataFrame:
 
 
 def _from_arrow(table: Any) -> pd.DataFrame:
-    """DuckDB reads whatever offers Arrow's stream interface, and needs no pyarrow for it."""
+    """Any frame that offers Arrow's stream interface, as polars and pyarrow do."""
     if hasattr(table, "collect"):
         raise InputError("The frame is lazy. Call .collect() first.")
     if not hasattr(table, "__arrow_c_stream__") or isinstance(table, pd.Series):

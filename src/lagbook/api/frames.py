@@ -1,7 +1,8 @@
 """A caller's frame as the engine's inputs. Its rows are taken as given: nothing checks them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from lagbook.engine.inputs import Inputs
 from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula
 from lagbook.formula.tree import error_at
-from lagbook.kernels.features import Features
+from lagbook.kernels import rolling
 from lagbook.kernels.hours import Hours
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.sources import calendars
+from lagbook.store import frames
 from lagbook.store.design import Rows
-from lagbook.store.market import UNITS, Member, Sums
+from lagbook.store.market import Member, Sums
 from lagbook.variables import BUILT_IN, CALENDAR, DERIVED, Catalogue, Entry, Known
 
 UNDATED = "undated"
@@ -65,6 +67,7 @@ class FrameInputs(Inputs):
             else calendars.as_days(when)[self.order]
         )
         self._number = {name: number for number, name in enumerate(self.tickers)}
+        self._features: dict[str, Floats] = {}
         self.use_columns(ignored)
 
     def use_columns(self, ignored: Collection[str]) -> None:
@@ -95,7 +98,7 @@ class FrameInputs(Inputs):
                 hint = nearest(ticker, self.tickers)
                 raise InputError(f"No prices for the benchmark {ticker}. {hint}")
 
-    def rows(self, tickers: Sequence[str], names: Iterable[str]) -> Rows:
+    def rows(self, tickers: Sequence[str], names: Collection[str]) -> Rows:
         chosen = np.array([self._number[ticker] for ticker in tickers], np.int64)
         starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
         offsets = np.concatenate([[0], lengths.cumsum()])
@@ -105,15 +108,27 @@ class FrameInputs(Inputs):
         else:
             places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
-        def bar(name: str) -> Floats:
-            return (self._follows_on if name == "follows_on" else self.column(name))[places]
-
-        features = Features(bar, offsets)
+        derived = [name for name in names if name in DERIVED and name not in self.own]
+        self._derive([name for name in derived if name not in self._features])
         columns = {
-            name: features[name] if name in DERIVED and name not in self.own else bar(name)
+            name: (self._features[name] if name in derived else self.column(name))[places]
             for name in names
         }
         return Rows(offsets, self.day[places], columns)
+
+    def _derive(self, names: list[str]) -> None:
+        """Run the night's SQL for some features, on the columns that they need."""
+        if names:
+            needed = {column for name in names for column in frames.READS[name]}
+            self._features |= frames.features({name: self._bar(name) for name in needed}, names)
+
+    def _bar(self, name: str) -> Any:
+        if name == "previous_adj_close":
+            return rolling.lagged(self.column("adj_close"), self.offsets, 1)
+        if name == "follows_on":
+            return self._follows_on
+        keys = {"ticker": self.owners, "date": self.day}
+        return keys[name] if name in keys else self.column(name)
 
     def column(self, name: str) -> Floats:
         """One of the frame's columns. One that it lacks is missing on every row."""
@@ -191,12 +206,7 @@ class FrameInputs(Inputs):
     def market_sums(self, calendar: str) -> Sums:
         def make() -> Sums:
             own = [t for t, m in self.members.items() if m.in_market and m.calendar == calendar]
-            rows, days = self.rows(own, ["ret"]), self.hours(calendar).days
-            at, ret = rows.day - days[0], rows.columns["ret"]
-            absent = np.isnan(ret)
-            total = np.zeros(len(days), np.int64)
-            np.add.at(total, at, np.rint(np.where(absent, 0, ret * UNITS)).astype(np.int64))
-            bars = np.bincount(at, minlength=len(days))
-            return Sums(days, total, bars - np.bincount(at[absent], minlength=len(days)), bars)
+            rows = self.rows(own, ["ret"])
+            return frames.market_sums(rows.day, rows.columns["ret"])
 
         return self.once(("sums", calendar), make)

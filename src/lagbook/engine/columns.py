@@ -14,6 +14,7 @@ from lagbook.formula import Formula, Variable
 from lagbook.kernels.hours import NEVER, Hours
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.store.design import Rows
+from lagbook.store.frames import aligned
 from lagbook.variables import CALENDAR, Entry, Known
 
 Places = Ints | slice
@@ -128,7 +129,7 @@ class Columns:
         if name in rows.columns:
             return _or_default(rows.columns[name], entry)
         if name == "overnight":
-            return rows.columns["ret"] - rows.columns["intraday"]
+            return aligned(name, ret=rows.columns["ret"], intraday=rows.columns["intraday"])
         if name == "market":
             return self._market(as_known)
         if name == "t":
@@ -140,11 +141,7 @@ class Columns:
         total, count = self.by_day(lambda own, days: market.totals(self.inputs, own, days, as_known))
         ret = self.rows.columns["ret"]
         ret = self.as_others_see(ret) if as_known else ret
-        left_out = self.each_row("left_out") & ~np.isnan(ret)
-        np.subtract(total, ret, out=total, where=left_out)
-        count -= left_out
-        count[count <= 0] = np.nan
-        return total / count
+        return aligned("market", ret=ret, total=total, n=count, left_out=self.each_row("left_out"))
 
     def _peer(self, ticker: str) -> "Columns":
         return self.inputs.once(

@@ -1,7 +1,7 @@
 """What formulas are evaluated on: a workspace's tables, or a caller's frame."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -37,7 +37,7 @@ class Inputs(ABC):
         """Every ticker that has rows."""
 
     @abstractmethod
-    def rows(self, tickers: Sequence[str], names: Iterable[str]) -> Rows:
+    def rows(self, tickers: Sequence[str], names: Collection[str]) -> Rows:
         """These tickers' whole histories, with some of the `columns`."""
 
     @abstractmethod
@@ -60,7 +60,7 @@ class StoredInputs(Inputs):
     def members(self) -> dict[str, Member]:
         return {member.ticker: member for member in market.members(self._con)}
 
-    def rows(self, tickers: Sequence[str], names: Iterable[str]) -> Rows:
+    def rows(self, tickers: Sequence[str], names: Collection[str]) -> Rows:
         return design.daily_rows(self._con, tickers, sorted(names))
 
     def hours(self, calendar: str) -> Hours:

@@ -7,8 +7,8 @@ import numpy as np
 from lagbook.engine.inputs import Inputs
 from lagbook.engine.joins import find, taken
 from lagbook.kernels.hours import Hours
-from lagbook.models.base import Bools, Floats, Ints
-from lagbook.store.market import UNITS, Member
+from lagbook.models.base import Bools, Ints
+from lagbook.store.market import Member
 
 
 def by_calendar(inputs: Inputs, chosen: Callable[[Member], bool]) -> dict[str, list[Member]]:
@@ -18,7 +18,7 @@ def by_calendar(inputs: Inputs, chosen: Callable[[Member], bool]) -> dict[str, l
     return groups
 
 
-def totals(inputs: Inputs, own: Hours, days: Ints, as_known: bool) -> Floats:
+def totals(inputs: Inputs, own: Hours, days: Ints, as_known: bool) -> Ints:
     """(2, days) the sum of the market's returns and their number."""
     total, count = np.zeros((2, len(days)), np.int64)
     for calendar in by_calendar(inputs, lambda member: member.in_market):
@@ -26,7 +26,7 @@ def totals(inputs: Inputs, own: Hours, days: Ints, as_known: bool) -> Floats:
         at = find(sums.day, inputs.hours(calendar).seen_from(own, days)[0] if as_known else days)
         total += np.append(sums.total, 0)[at]
         count += np.append(sums.returns, 0)[at]
-    return np.array([total / UNITS, count])
+    return np.array([total, count])
 
 
 def market_waits(inputs: Inputs, own: Hours, days: Ints) -> Bools:

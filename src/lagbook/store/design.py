@@ -25,6 +25,11 @@ class Rows:
     day: Ints
     columns: dict[str, Floats]
 
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """(rows, names)"""
+        stacked = np.array([self.columns[name] for name in names])
+        return stacked.reshape(len(names), len(self.day)).T
+
     @cached_property
     def owners(self) -> Ints:
         """The number of each row's ticker."""

@@ -1,82 +1,75 @@
-"""A caller's frame as an in-memory database, so that formulas use the same SQL as at night."""
+"""The SQL that defines the features, run on arrays. NaN stands for NULL, in and out."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from lagbook import sql
-from lagbook.formula import Compiler, Variable
-from lagbook.formula.tree import Node
-from lagbook.models.base import Floats
-from lagbook.store import schema
-from lagbook.store.calendars import put_calendar
-from lagbook.store.connection import Connection, connect, registered
-from lagbook.store.design import CALENDAR_TERMS, ordered
-from lagbook.store.market import rebuild_market
+from lagbook.models.base import Floats, Ints
+from lagbook.store.connection import Connection, connect
+from lagbook.store.market import Sums
+
+Arrays = Mapping[str, Any]
+_PAIR = ("adj_close", "previous_adj_close", "follows_on")
+READS = {
+    "ret": _PAIR,
+    "intraday": ("open", "close"),
+    "hl_range": ("high", "low"),
+    "rel_volume": ("volume", "ticker", "date"),
+    "volatility": (*_PAIR, "open", "high", "low", "close"),
+}
+"""The columns of a bar that each feature needs."""
 
 
-@contextmanager
-def price_database(
-    bars: Mapping[str, Any],
-    tickers: Sequence[str],
-    calendar_of: Sequence[str],
-    calendars: Mapping[str, Any],
-    variables: set[str],
-    benchmark: str | None,
-) -> Iterator[Connection]:
-    """Features of `bars`, which are taken as checked. `variables` are those that will be read."""
-    with connect() as con, registered(con, bars=bars):
-        con.execute("set threads = 1")  # as for the fit itself
-        schema.migrate(con, 0)
-        con.execute(
-            "insert into internal.tickers (ticker, calendar) select unnest(?), unnest(?)",
-            [list(tickers), list(calendar_of)],
-        )
-        for name, table in calendars.items():
-            put_calendar(con, name, table.days, table.is_open, table.closes_at)
-        con.execute(
-            """
-            create temp view checked as
-            select * exclude (day), date '1970-01-01' + day::integer as date
-            from bars
-            join (select rowid as series, ticker, calendar from internal.tickers) using (series)
-            """
-        )
-        # The caller has the returns already, so most formulas need no window pass for features.
-        query = sql.read("features/daily")
-        kind = "table" if "rel_volume" in variables else "view"
-        con.execute("drop table internal.daily")
-        con.execute(
-            f"create {kind} internal.daily as "
-            f"select * exclude (ret, given_ret, series), given_ret as ret from ({query})"
-        )
-        schema.create_helper_views(con)
-        if "market" in variables:
-            rebuild_market(con, benchmark)
-        yield con
+@cache
+def _database() -> Connection:
+    """It is in memory and stays empty. One thread keeps rows in order, as for the fit itself."""
+    con = connect()
+    con.execute("set threads = 1")
+    return con
 
 
-def read_plain(
-    columns: Mapping[Variable, Floats],
-    keys: Mapping[str, np.ndarray],
-    wanted: Sequence[tuple[Node, int]],
-) -> Floats:
-    """(rows, wanted) each node, so many rows back, given its variables' columns.
+def _run(query: str, **relations: Arrays) -> dict[str, Any]:
+    with _database().cursor() as con:
+        for name, arrays in relations.items():
+            con.register(name, dict(arrays))
+        return con.execute(query).fetchnumpy()
 
-    `keys` has `series`, `position`, `in_range`, `t` and, if the rows are dated, `date`.
-    """
-    if not wanted or not len(keys["t"]):
-        return np.empty((len(keys["t"]), len(wanted)))
-    safe = {variable: f"x{number}" for number, variable in enumerate(columns)}
 
-    def column(variable: Variable, ahead: int) -> str:
-        return safe.get(variable) or CALENDAR_TERMS.get(variable.name, "t").format("date")
+def _columns(
+    file: str, relation: str, given: Arrays, every: Collection[str], wanted: Collection[str]
+) -> dict[str, Any]:
+    """Some columns of a query that reads `relation`. Those of `every` that are not given are NULL."""
+    absent = "".join(f", null::double as {name}" for name in sorted(every) if name not in given)
+    shown = ", ".join(f"coalesce({name}, 'nan'::double) as {name}" for name in wanted)
+    query = f"with {relation} as (select *{absent} from given) select {shown} from ({sql.read(file)})"
+    return _run(query, given=given)
 
-    compiler = Compiler()
-    names = [compiler.value(node, column, back) for node, back in wanted]
-    table = {**keys, **{safe[v]: np.ascontiguousarray(values) for v, values in columns.items()}}
-    with connect() as con, registered(con, frame=table):
-        query = compiler.query("series, position, in_range", "from frame", names)
-        return ordered(con.execute(query).fetchnumpy(), 1).matrix(names)
+
+def features(bars: Arrays, names: Collection[str]) -> dict[str, Floats]:
+    """Features of bars that are in order, from the columns that `READS` lists for them."""
+    every = {column for columns in READS.values() for column in columns}
+    if "rel_volume" not in names:
+        return _columns("features/daily", "paired", bars, every, names)
+    # Its window gives the rows back in another order.
+    numbered = {**bars, "place": np.arange(len(bars["date"]), dtype=float)}
+    found = _columns("features/daily", "paired", numbered, every, [*names, "place"])
+    order = np.empty(len(bars["date"]), np.int64)
+    order[found.pop("place").astype(np.int64)] = np.arange(len(order))
+    return {name: values[order] for name, values in found.items()}
+
+
+def aligned(name: str, **columns: Any) -> Floats:
+    """`overnight` from `ret` and `intraday`, or `market` from `ret` and the market's sums."""
+    every = ("ret", "intraday", "total", "n", "left_out")
+    return _columns("views/aligned", "summed", columns, every, [name])[name]
+
+
+def market_sums(day: Ints, ret: Floats) -> Sums:
+    """The sums of the market's bars on one calendar."""
+    query = "with market_bars as (select *, 0 as calendar from given) "
+    query += f"select date, total, n, bars from ({sql.read('market/sums')}) order by date"
+    found = _run(query, given={"date": day, "ret": ret})
+    return Sums(*(values.astype(np.int64) for values in found.values()))

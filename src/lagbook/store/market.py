@@ -10,8 +10,6 @@ from lagbook.store.connection import Connection
 
 NOISE = 2e-5
 """A day's sum of returns that moves by less than this has not changed."""
-UNITS = 1e15
-"""Returns are summed as whole numbers of these parts, so that their order does not matter."""
 
 
 class Member(NamedTuple):
@@ -55,7 +53,8 @@ def update_market(
     if ranked_since:
         changes.record(con, "rank", {None: ranked_since})
     if since:
-        con.execute(sql.read("market/sums"), {"since": since})
+        summed = f"with market_bars as ({sql.read('market/bars')}) {sql.read('market/sums')}"
+        con.execute(f"create temp table sums as {summed}", {"since": since})
         compared = {"since": since, "noise": NOISE}
         ((differs,),) = con.execute(sql.read("market/first_difference"), compared).fetchall()
         if differs:
