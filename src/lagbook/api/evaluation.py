@@ -75,7 +75,6 @@ def from_features(
     con: Connection, tickers: Sequence[str], formula: Formula, extras: Extras, options: Options
 ) -> Evaluated:
     inputs = StoredInputs(con)
-    formula = formula.bind(inputs.catalogue)
     formula.require_tickers(tickers)
     ticker = own_ticker(formula, options.ticker, tickers)
     return replace(_evaluate(inputs, [ticker], formula, extras, options), ticker=ticker)
@@ -106,7 +105,9 @@ def from_frame(
     inputs = FrameInputs(frame, when, benchmark=options.benchmark, ticker=options.ticker or "")
     formula.require_variables(inputs.catalogue)
     inputs.require(formula)
-    ticker = own_ticker(formula, options.ticker, inputs.tickers) if options.ticker or derived else ""
+    ticker = (
+        own_ticker(formula, options.ticker, inputs.tickers) if options.ticker or derived else ""
+    )
     tickers = [ticker] if ticker else inputs.tickers
     kept = inputs.owners == inputs.tickers.index(ticker) if ticker else slice(None)
     places = np.arange(len(frame))[inputs.order][kept]

@@ -26,7 +26,7 @@ def numbers(column: pd.Series) -> Floats:
 def flat(frame: Any) -> pd.DataFrame:
     """The frame, with one text name for each column."""
     if not isinstance(frame, pd.DataFrame):
-        frame = _from_arrow(frame)
+        frame = _as_pandas(frame)
     if frame.columns.nlevels > 1:
         raise InputError("The frame's columns have two levels. Make it long first, with .stack().")
     frame = frame.rename(columns=str)
@@ -37,15 +37,19 @@ def flat(frame: Any) -> pd.DataFrame:
     return frame
 
 
-def _from_arrow(table: Any) -> pd.DataFrame:
-    """Any frame that offers Arrow's stream interface, as polars and pyarrow do."""
+def _as_pandas(table: Any) -> pd.DataFrame:
+    """A polars frame, which needs no pyarrow for this, or any frame with Arrow's interface."""
     if hasattr(table, "collect"):
         raise InputError("The frame is lazy. Call .collect() first.")
-    if not hasattr(table, "__arrow_c_stream__") or isinstance(table, pd.Series):
+    if hasattr(table, "get_columns"):
+        local = (
+            column.dt.replace_time_zone(None) if getattr(column.dtype, "time_zone", 0) else column
+            for column in table.get_columns()
+        )
+        return pd.DataFrame({column.name: column.to_numpy() for column in local}, copy=False)
+    if not hasattr(table, "__arrow_c_stream__") or len(getattr(table, "shape", (0, 0))) != 2:
         raise InputError("The data must be a pandas, polars or Arrow frame.")
-    import pyarrow
-
-    return pyarrow.table(table).to_pandas(date_as_object=False)
+    return pd.DataFrame.from_arrow(table)
 
 
 def _named(frame: pd.DataFrame, names: tuple[str, ...]) -> Any:

@@ -51,7 +51,9 @@ class FrameInputs(Inputs):
         named = tickers_of(frame)
         self.has_tickers = named is not None
         owners, self.tickers = (
-            number_tickers(named) if self.has_tickers else (np.zeros(len(frame), np.int64), [ticker])
+            number_tickers(named)
+            if self.has_tickers
+            else (np.zeros(len(frame), np.int64), [ticker])
         )
         moments = np.arange(len(frame)) if when is None else when.asi8
         in_order = np.where(
@@ -183,7 +185,9 @@ class FrameInputs(Inputs):
             follows_on[own] = np.roll(day, 1) >= previous_open[day - hours.days[0]]
         follows_on[self.offsets[:-1]] = False
         if len(self.day) > 10 * len(self.tickers) and not follows_on.any():
-            raise InputError("No two rows are of consecutive trading days. lagbook needs daily bars.")
+            raise InputError(
+                "No two rows are of consecutive trading days. lagbook needs daily bars."
+            )
         return follows_on
 
     @cached_property

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagbook.api.evaluation import Evaluated, Extras, from_features, from_frame
+from lagbook.api.evaluation import Evaluated, Extras, bound_to_frame, from_features, from_frame
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Term, Variable, parse
-from lagbook.formula.tree import ALIASES, Call, Node, Number, walk
+from lagbook.formula.tree import Call, Node, Number, walk
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.question import Options, Sample, answer
 from lagbook.models.registry import validated
 from lagbook.models.tables import Table
 from lagbook.sources.calendars import as_days, row_numbers
+from lagbook.store.catalogue import catalogue
 from lagbook.store.connection import column
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
@@ -31,13 +32,14 @@ def regress(formula: str, data: pd.DataFrame, **options: Any) -> "Regression":
     if not isinstance(formula, str):
         raise InputError('The formula comes first, as text: regress("y ~ x", frame).')
     chosen = validated(Options, options)
-    parsed = parse(formula, frozenset(ALIASES).intersection(getattr(data, "columns", ())))
+    parsed, data = bound_to_frame(formula, data)
     return Regression(parsed, chosen, lambda extras: from_frame(data, parsed, extras, chosen))
 
 
 def regress_stored(formula: str, workspace: Workspace, **options: Any) -> "Regression":
-    parsed, chosen = parse(formula), validated(Options, options)
+    chosen = validated(Options, options)
     with reader(workspace) as con:
+        parsed = parse(formula, catalogue(con))
         tickers = column(
             con, "select ticker from main.tickers where last_date is not null order by 1"
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lagbook.config.defaults import DEFAULT_MODELS
-from lagbook.config.settings import Frozen, Schedule, Settings, Texts
+from lagbook.config.settings import Frozen, Schedule, Settings, Texts, one_or_several
 from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
 from lagbook.errors import InputError, nearest
@@ -34,7 +34,7 @@ class Config:
         """The tickers that other tickers' models read: the benchmark, then peers."""
         formulas = filter(None, (spec.model.regression for spec in self.specs))
         peers = [peer for formula in formulas for peer in formula.peers]
-        return list(dict.fromkeys(filter(None, [self.settings.benchmark, *peers])))
+        return list(dict.fromkeys([*self.settings.benchmarks, *peers]))
 
     def needed(self, stored: Sequence[str]) -> list[str]:
         """Every ticker that a full run wants prices for."""
@@ -77,7 +77,7 @@ def parse(table: dict[str, Any]) -> Config:
     def spelt(tickers: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return tickers and tuple(dict.fromkeys(map(spell, tickers)))
 
-    benchmark = settings.benchmark and spell(settings.benchmark)
+    benchmark = one_or_several(map(spell, settings.benchmarks))
     settings = settings.model_copy(
         update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
     )

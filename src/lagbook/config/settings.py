@@ -1,6 +1,7 @@
 """The keys of lagbook.toml and their valid values."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -23,6 +24,12 @@ _listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int) 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[tuple[Text, ...], _listed]
 Count = Annotated[int, Field(strict=True)]
+
+
+def one_or_several(tickers: Iterable[str]) -> str | tuple[str, ...] | None:
+    """One spelling for each set of tickers, since it enters the specs."""
+    distinct = tuple(sorted(set(tickers)))
+    return distinct[0] if len(distinct) == 1 else distinct or None
 
 
 class Frozen(BaseModel):
@@ -63,8 +70,12 @@ class Outputs(Frozen):
         _listed,
         Field(min_length=1, max_length=12),
     ] = (1, 5)
-    benchmark: Text | None = None
+    benchmark: Text | tuple[Text, ...] | None = None
     calendar: Text = "XNYS"
+
+    @property
+    def benchmarks(self) -> tuple[str, ...]:
+        return (self.benchmark,) if isinstance(self.benchmark, str) else self.benchmark or ()
 
     @field_validator("horizons")
     @classmethod

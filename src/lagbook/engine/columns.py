@@ -138,7 +138,9 @@ class Columns:
         return _of_date(name, rows.day)
 
     def _market(self, as_known: bool) -> Floats:
-        total, count = self.by_day(lambda own, days: market.totals(self.inputs, own, days, as_known))
+        total, count = self.by_day(
+            lambda own, days: market.totals(self.inputs, own, days, as_known)
+        )
         ret = self.rows.columns["ret"]
         ret = self.as_others_see(ret) if as_known else ret
         return aligned("market", ret=ret, total=total, n=count, left_out=self.each_row("left_out"))
@@ -196,7 +198,7 @@ def _or_default(values: Floats, entry: Entry) -> Floats:
 def _of_date(name: str, days: Ints) -> Floats:
     dates = days.astype("datetime64[D]")
     if name == "weekday":
-        return (days + 3.0) % 7
+        return ((days + 3) % 7).astype(float)
     if name == "month":
-        return dates.astype("datetime64[M]").astype(np.int64) % 12 + 1.0
-    return (dates - dates.astype("datetime64[Y]")).astype(np.int64) + 1.0
+        return (dates.astype("datetime64[M]").astype(np.int64) % 12 + 1).astype(float)
+    return (dates - dates.astype("datetime64[Y]")).astype(float) + 1

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 
-from lagbook.engine.columns import Columns, DateRange
+from lagbook.engine import columns as reading
 from lagbook.engine.expressions import Evaluator
-from lagbook.engine.inputs import Inputs
+from lagbook.engine.inputs import Inputs, StoredInputs
 from lagbook.formula import Formula, Variable
 from lagbook.models.base import Bools, Ints, Model, Panel
 from lagbook.sources.calendars import as_days
@@ -29,7 +30,7 @@ def read_panels(
     origins: Mapping[str, Ints],
     last: date | None = None,
 ) -> dict[str, Prepared]:
-    """Each model's panel over the tickers' whole histories. No value depends on the other `tickers`.
+    """Each model's panel over whole histories. No value depends on which `tickers` come together.
 
     `origins` are the rows that each model will forecast from, counted within these tickers.
     `last` ends the range that `minmax` scales over.
@@ -44,8 +45,8 @@ def read_panels(
         for name, model in models.items()
     }
     names = {"ret", "adj_close"}.union(*(f.reads for f in formulas.values()), *shown.values())
-    dates = DateRange(last=int(as_days(last))) if last else None
-    columns = Columns(inputs, tickers, names, dates)
+    dates = reading.DateRange(last=int(as_days(last))) if last else None
+    columns = reading.Columns(inputs, tickers, names, dates)
     rows = columns.rows
     plain = Panel(
         rows.offsets,
@@ -67,7 +68,7 @@ def read_panels(
 
 
 def _with_formula(
-    panel: Panel, columns: Columns, formula: Formula, steps: int, origins: Ints
+    panel: Panel, columns: reading.Columns, formula: Formula, steps: int, origins: Ints
 ) -> Panel:
     """A predictive formula is trained at a row's close, so its target too is as known then."""
     evaluator = Evaluator(columns, as_known=formula.predictive)
@@ -81,3 +82,18 @@ def _with_formula(
     for step in range(steps):
         ahead[:, step] = Evaluator(columns, True, origins).matrix(terms, back=-1 - step)
     return replace(panel, ahead=ahead, ahead_rows=origins)
+
+
+class Columns:
+    """One model's `read_panels`, in the two calls that the forecast step makes."""
+
+    def __init__(self, design: Any, model: Model, horizons: Ints) -> None:
+        self._last, self._models, self._horizons = design.last, {"": model}, horizons
+
+    def waiting(self, rows: Any, origins: Ints) -> Bools:
+        inputs, wanted = StoredInputs(rows[0]), {"": origins}
+        self._read = read_panels(inputs, rows[1], self._models, self._horizons, wanted, self._last)
+        return self._read[""].waiting[origins]
+
+    def panel(self, plain: Panel, rows: Any) -> Panel:
+        return self._read[""].panel

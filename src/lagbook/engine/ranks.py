@@ -15,7 +15,7 @@ class CrossSection:
         self._keys = np.sort((days[present] << 32) + places)
 
     def counts(self, days: Ints, values: Floats) -> Floats:
-        """(2, values) how many of that day's are lower, with ties as halves, and how many it has."""
+        """(2, values) how many of the day's are lower, ties as halves, and how many it has."""
         order = np.lexsort((values, days))  # searching in order is several times faster
         start, values = days[order] << 32, values[order]
         lower, not_higher = (np.searchsorted(self._distinct, values, s) for s in ("left", "right"))

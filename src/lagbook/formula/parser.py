@@ -29,10 +29,9 @@ _PLAIN = ("diff", "log", "abs", "sqrt", "exp", "sign", "minmax", "rank", "I", "C
 _COUNTED = dict.fromkeys(("lag", *MOVING), 2500) | {"lags": MAX_TERMS, "poly": 20, "fourier": 50}
 """Functions whose second argument is a whole number, and the largest allowed."""
 _SEVERAL = ("lags", "poly", "fourier", "C")
-_LEVELS = {
-    "weekday": dict(enumerate("Mon Tue Wed Thu Fri Sat Sun".split())),
-    "month": dict(enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)),
-}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_LEVELS = {"weekday": dict(enumerate(_WEEKDAYS)), "month": dict(enumerate(_MONTHS, 1))}
 _PRECEDENCE = (("==", "<=", ">=", "<", ">"), ("+", "-"), ("*", "/"))
 _DAYS_IN_YEAR = 365.25
 

@@ -6,7 +6,7 @@ from lagbook.steps.dating import assign_calendars
 from lagbook.steps.states import update_states
 from lagbook.store import features
 from lagbook.store.connection import transaction
-from lagbook.store.market import rebuild_market
+from lagbook.store.market import update_market
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
@@ -20,4 +20,4 @@ def check(run: Run, asked: Sequence[str] = ()) -> None:
             features.rebuild(con)
         update_states(run, asked)
         only = list(asked) if run.config.source.online and asked else None
-        rebuild_market(con, settings.benchmark, only)
+        update_market(con, settings.benchmarks, settings.tickers, only)

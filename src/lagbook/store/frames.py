@@ -41,10 +41,12 @@ def _run(query: str, **relations: Arrays) -> dict[str, Any]:
 def _columns(
     file: str, relation: str, given: Arrays, every: Collection[str], wanted: Collection[str]
 ) -> dict[str, Any]:
-    """Some columns of a query that reads `relation`. Those of `every` that are not given are NULL."""
+    """Some columns of a query that reads `relation`. The rest of `every` is NULL there."""
     absent = "".join(f", null::double as {name}" for name in sorted(every) if name not in given)
     shown = ", ".join(f"coalesce({name}, 'nan'::double) as {name}" for name in wanted)
-    query = f"with {relation} as (select *{absent} from given) select {shown} from ({sql.read(file)})"
+    query = (
+        f"with {relation} as (select *{absent} from given) select {shown} from ({sql.read(file)})"
+    )
     return _run(query, given=given)
 
 
