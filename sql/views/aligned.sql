@@ -7,4 +7,4 @@ select
         when left_out and ret is not null then (total / 1e15 - ret) / nullif(n - 1, 0)
         else total / 1e15 / nullif(n, 0)
     end as market
-from summed
+from internal.summed

@@ -3,6 +3,5 @@
 from lagbook.formula.nodes import Variable
 from lagbook.formula.parser import parse
 from lagbook.formula.tree import Formula, Term
-from lagbook.variables import BUILT_IN as FEATURES
 
-__all__ = ["FEATURES", "Formula", "Term", "Variable", "parse"]
+__all__ = ["Formula", "Term", "Variable", "parse"]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
-from lagbook.formula import FEATURES, Formula, parse
+from lagbook.formula import Formula, parse
+from lagbook.variables import Catalogue
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -211,7 +212,7 @@ class Quantity:
     name: str
     """`ret` for every target that implies a return, and otherwise the target's canonical text."""
     loss: Literal["squared"] = "squared"
-    catalogue: Any = field(default=None, compare=False, repr=False)
+    catalogue: Catalogue | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_return(self) -> bool:
@@ -252,7 +253,7 @@ class Model(BaseModel):
     coefficients: Literal["monthly", "daily"] = "monthly"
     """Which origins' coefficients are kept, beside the newest: a month's first, or all."""
 
-    _catalogue: Any = PrivateAttr(default=None)
+    _catalogue: Catalogue | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _check_schedule(self) -> Self:
@@ -260,7 +261,7 @@ class Model(BaseModel):
             raise ValueError("pooled and refit are for the kinds that take a formula.")
         return self
 
-    def bound(self, catalogue: Any) -> Self:
+    def bound(self, catalogue: Catalogue) -> Self:
         """A copy whose formula is read with this catalogue of variables."""
         copy = self.model_copy()
         copy._catalogue = catalogue
@@ -271,9 +272,7 @@ class Model(BaseModel):
         """Raise an InputError if this kind cannot use its formula, once the variables are known."""
 
     def parsed(self, text: str) -> Formula:
-        formula = parse(text)
-        formula.require_variables(FEATURES)
-        return formula
+        return parse(text, self._catalogue)
 
     @property
     def regression(self) -> Formula | None:
@@ -298,7 +297,7 @@ class Model(BaseModel):
             return RETURN
         if not formula.predictive:
             return None
-        return Quantity(formula.target.name, catalogue=self._catalogue)
+        return Quantity(formula.target.identity, catalogue=self._catalogue)
 
     @property
     def forecasts(self) -> bool:

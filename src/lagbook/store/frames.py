@@ -44,9 +44,8 @@ def _columns(
     """Some columns of a query that reads `relation`. The rest of `every` is NULL there."""
     absent = "".join(f", null::double as {name}" for name in sorted(every) if name not in given)
     shown = ", ".join(f"coalesce({name}, 'nan'::double) as {name}" for name in wanted)
-    query = (
-        f"with {relation} as (select *{absent} from given) select {shown} from ({sql.read(file)})"
-    )
+    defined = sql.read(file).replace(f"internal.{relation}", relation)
+    query = f"with {relation} as (select *{absent} from given) select {shown} from ({defined})"
     return _run(query, given=given)
 
 

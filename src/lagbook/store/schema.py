@@ -7,7 +7,7 @@ from lagbook.errors import LagbookError
 from lagbook.sql import identifier, literal
 from lagbook.store.connection import Connection, column, transaction, value
 
-HELPER_VIEWS = ("visible_days", "aligned")
+HELPER_VIEWS = ("summed", "aligned")
 PUBLIC_VIEWS = (
     "prices",
     "restatements",
