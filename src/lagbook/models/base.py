@@ -261,7 +261,7 @@ class Model(BaseModel):
             raise ValueError("pooled and refit are for the kinds that take a formula.")
         return self
 
-    def bound(self, catalogue: Catalogue) -> Self:
+    def bound(self, catalogue: Catalogue | None) -> Self:
         """A copy whose formula is read with this catalogue of variables."""
         copy = self.model_copy()
         copy._catalogue = catalogue
