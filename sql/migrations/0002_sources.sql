@@ -16,3 +16,4 @@ alter table internal.tickers add column tried_at timestamptz;     -- the last ru
 alter table internal.tickers add column answered_run integer;     -- the last that had an answer
 alter table internal.tickers add column read_whole_on date;       -- when all its history last came
 alter table internal.tickers add column rereads integer default 0;  -- nights left to confirm that
+alter table internal.tickers add column withheld boolean default false;  -- and it is not stored yet

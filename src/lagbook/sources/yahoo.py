@@ -1,32 +1,34 @@
 """Daily bars from Yahoo, through yfinance."""
 
 import logging
-import random
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import yfinance as yf
+from curl_cffi.requests import Session
 from yfinance.data import YfData
 from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
 
 from lagbook import clock
 from lagbook.sources import calendars
+from lagbook.sources.patience import Patience
+from lagbook.sources.source import Delay, Download, Failure, Reply
 
 CONCURRENCY = 4
 TIMEOUT_SECONDS = 15
 PAUSES = (1.0, 4.0)
 """Seconds before the second and third attempts."""
-GIVE_UP_AFTER = {"limited": 2, "unreachable": 8}
-"""So many tickers in a row that fail this way end the night's requests."""
+DELAYS = {"MUTUALFUND": Delay(usual=timedelta(hours=3), longest=timedelta(hours=17))}
+"""A fund works out its value after the close, and Yahoo may have it only the next morning."""
 
 _COLUMNS = {
     "Open": "open",
@@ -38,73 +40,92 @@ _COLUMNS = {
     "Dividends": "dividend",
     "Stock Splits": "split",
 }
-_REASONS = {
-    "limited": "Yahoo is limiting requests (HTTP 429). The next run resumes; wait an hour",
-    "unreachable": "Yahoo could not be reached. Check the network or proxy, then run again",
-    "missing": "Yahoo gave no prices. Check the symbol, or remove it if it is delisted",
-    "broken": "Yahoo's reply could not be read. Run again later, or upgrade yfinance",
-}
+_LIMITED = Failure(
+    "limited",
+    "Yahoo is limiting requests (HTTP 429)",
+    "The next run resumes; wait an hour.",
+    had_its_turn=False,
+)
+_UNREACHABLE = Failure(
+    "unreachable", "Yahoo could not be reached", "Check the network or proxy, then run again."
+)
+_MISSING = Failure(
+    "missing",
+    "Yahoo gave no prices",
+    "Check the symbol. If it is delisted, run `lagbook retire TICKER`.",
+)
+_BROKEN = Failure(
+    "broken", "Yahoo's reply could not be read", "Run again later, or upgrade yfinance."
+)
 
 
-@dataclass(frozen=True)
-class Download:
-    bars: pd.DataFrame
-    """ticker, date and the stored columns, for finished trading days only."""
-    calendar: str
-    currency: str | None
+class _Session(Session):
+    """Keeps each thread's last HTTP status, since yfinance words an outage as a delisting."""
+
+    seen = threading.local()
+
+    def get(self, url: str, **options: Any) -> Any:
+        response = super().get(url, **options)
+        if "/chart/" in url:
+            self.seen.status = response.status_code
+            if response.status_code >= 500:  # or yfinance would send it again at once
+                response.raise_for_status()
+        return response
+
+
+_SESSION = _Session(impersonate="chrome")
+"""One for the process, as yfinance's cookie is."""
 
 
 class Yahoo:
-    """One night's requests. It stops asking once Yahoo refuses or cannot be reached."""
+    """One run's requests. It stops asking once Yahoo refuses, fails or cannot be reached."""
+
+    lists_actions = True
+    obstacle = None
 
     def __init__(self, cache: Path) -> None:
         yf.config.debug.hide_exceptions = False
         logging.getLogger("yfinance").setLevel(logging.CRITICAL)
-        _drop_damaged(cache)
-        yf.set_tz_cache_location(str(cache))
-        self._stop = threading.Event()
-        self._stopped_by = "unreachable"
-        self._in_a_row = dict.fromkeys(GIVE_UP_AFTER, 0)
+        _drop_damaged(cache / "yfinance")
+        yf.set_tz_cache_location(str(cache / "yfinance"))
+        self._patience = Patience(PAUSES)
 
-    def download(self, starts: Mapping[str, date]) -> Iterator[tuple[str, Download | str]]:
-        """Each ticker's bars from its start date, or the reason that there are none."""
+    def serves(self, ticker: str) -> bool:
+        return True
+
+    def download(self, starts: Mapping[str, date]) -> Iterator[tuple[str, Reply]]:
+        def patiently(ticker: str) -> tuple[str, Reply]:
+            return ticker, self._patience.ask(lambda: _attempt(ticker, starts[ticker]))
+
         with ThreadPoolExecutor(CONCURRENCY) as pool:
             try:
-                yield from zip(
-                    starts, pool.map(self._patiently, starts, starts.values()), strict=True
-                )
+                yield from pool.map(patiently, starts)
             except BaseException:
-                self._stop.set()
+                self._patience.stop()
                 raise
 
-    def _patiently(self, ticker: str, start: date) -> Download | str:
-        trouble = self._stopped_by
-        for pause in (0.0, *PAUSES):
-            if self._stop.wait(
-                pause * random.uniform(0.8, 1.2) * (4 if trouble == "limited" else 1)
-            ):
-                return _REASONS[self._stopped_by]
-            try:
-                download = _request(ticker, start)
-            except YFRateLimitError:
-                trouble = "limited"
-            except YFTickerMissingError:  # a 401 or a 500 can look like this too, so try again
-                trouble = "missing"
-            except OSError as error:
-                trouble = "broken" if isinstance(error, ValueError) else "unreachable"
-                if getattr(getattr(error, "response", None), "status_code", 0) == 404:
-                    trouble = "missing"
-            except Exception:  # yfinance raises whatever its parser meets
-                trouble = "broken"
-            else:
-                self._in_a_row = dict.fromkeys(GIVE_UP_AFTER, 0)
-                return download or _REASONS["missing"]
-        if trouble in GIVE_UP_AFTER:
-            self._in_a_row[trouble] += 1
-            if self._in_a_row[trouble] >= GIVE_UP_AFTER[trouble]:
-                self._stopped_by = trouble
-                self._stop.set()
-        return _REASONS[trouble]
+
+def _attempt(ticker: str, start: date) -> Reply:
+    _SESSION.seen.status = None
+    try:
+        return _request(ticker, start) or _MISSING
+    except Exception as error:  # yfinance raises whatever its parser meets
+        return _failure(error, _SESSION.seen.status)
+
+
+def _failure(error: Exception, status: int | None) -> Failure:
+    if isinstance(error, YFRateLimitError):
+        return _LIMITED
+    if status in (400, 404):
+        return _MISSING
+    if status and status > 400:
+        remedy = "The fault is Yahoo's. Run again later"
+        remedy += ", or upgrade yfinance if it lasts." if status < 500 else "."
+        return Failure("down", f"Yahoo is failing (HTTP {status})", remedy)
+    if isinstance(error, YFTickerMissingError):
+        return _MISSING
+    unreachable = isinstance(error, OSError) and not isinstance(error, ValueError)
+    return _UNREACHABLE if unreachable else _BROKEN
 
 
 def _drop_damaged(cache: Path) -> None:
@@ -124,7 +145,7 @@ def _drop_damaged(cache: Path) -> None:
 def _request(ticker: str, start: date) -> Download | None:
     YfData.cache_get.cache_clear()  # it keeps error replies too, so a retry would send nothing
     asked_at = clock.now()
-    client = yf.Ticker(ticker)
+    client = yf.Ticker(_yahoos_spelling(ticker), session=_SESSION)
     history = client.history(
         start=start.isoformat(), auto_adjust=False, actions=True, timeout=TIMEOUT_SECONDS
     )
@@ -157,14 +178,32 @@ def _request(ticker: str, start: date) -> Download | None:
     table = pd.DataFrame(bars[keep], columns=list(_COLUMNS.values()))
     table.insert(0, "date", days[keep].astype("datetime64[D]"))
     table.insert(0, "ticker", ticker)
-    return Download(table, name, facts.get("currency"))
+    listed = _moment(facts.get("firstTradeDate"), zone)
+    running = np.flatnonzero((days > days[keep[-1]]) & (bars[:, 0] > 0))[:1]
+    return Download(
+        table,
+        name,
+        facts.get("currency"),
+        DELAYS.get(facts.get("instrumentType"), Delay()),
+        listed and listed.date(),
+        next(((history.index[row].date(), float(bars[row, 0])) for row in running), None),
+    )
+
+
+def _yahoos_spelling(ticker: str) -> str:
+    """Other sources write a class of shares as BRK.B. No exchange of Yahoo's has such a suffix."""
+    return re.sub(r"^([A-Z]+)\.([AB])$", r"\1-\2", ticker)
 
 
 def _period_end(facts: Mapping[str, Any], zone: str) -> pd.Timestamp | None:
     """When the current or latest trading day ends, in the exchange's time."""
     end = (facts.get("currentTradingPeriod") or {}).get("regular", {}).get("end")
-    if end is None:
+    return _moment(end, zone)
+
+
+def _moment(stamp: pd.Timestamp | int | None, zone: str) -> pd.Timestamp | None:
+    if stamp is None:
         return None
     return (
-        end if isinstance(end, pd.Timestamp) else pd.Timestamp(end, unit="s", tz="UTC")
+        stamp if isinstance(stamp, pd.Timestamp) else pd.Timestamp(stamp, unit="s", tz="UTC")
     ).tz_convert(zone)

@@ -1,36 +1,47 @@
 """Bringing stored prices up to date from the workspace's source."""
 
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections.abc import Collection, Sequence
 
-import pandas as pd
-
+from lagbook.concerns import Concern, command
 from lagbook.errors import InputError, nearest
 from lagbook.progress import progress
-from lagbook.steps import load
+from lagbook.sources.source import Failure, connect
+from lagbook.steps import asking, load
+from lagbook.steps.downloading import REREADS, download
+from lagbook.steps.falling_back import fall_back
 from lagbook.steps.results import Fetched
-from lagbook.store import prices
+from lagbook.store import concerns, fetching
 from lagbook.store.changes import unchecked
-from lagbook.store.connection import transaction
+from lagbook.store.fetching import Attempt
 from lagbook.store.runs import Run
-from lagbook.store.tickers import coverage, note_errors, note_source
+from lagbook.store.tickers import coverage, retired
 
-BATCH = 200
-"""Tickers stored at a time, so that a run that is stopped keeps what came."""
-OVERLAP = timedelta(days=14)
-ASK_AGAIN_DAYS = 90
-"""A gap or a bad bar this recent is asked for on every run, in case it has been mended."""
-DEFAULT_HISTORY = timedelta(days=3653)
+TOO_MANY_TO_VANISH = 4
+"""If this many tickers with prices are all unknown to the source at once, the fault is its own."""
 
 
-def fetch(run: Run, only: Sequence[str] = ()) -> Fetched:
-    """Fetch or read what the settings name. `only` narrows that, keeping benchmark and peers."""
-    settings = run.config.settings
-    bars = load.load_changed_files(run) if settings.source != "yahoo" else 0
-    stored = list(coverage(run.con))
-    wanted = run.config.needed(stored)
+def fetch(run: Run, only: Sequence[str] = (), reload: bool = False) -> Fetched:
+    """Fetch or read what the settings name. `only` narrows that, keeping benchmark and peers.
+
+    `reload` asks for whole histories, or reads the files though they have not changed.
+    """
+    if run.config.source.online:
+        wanted = _wanted(run, only, any_symbol=not run.config.settings.tickers)
+        bars, found = _download(run, wanted, reload)
+    else:
+        if reload:
+            fetching.forget_files(run.con)
+        bars, found = load.load_changed_files(run), []
+        wanted = _wanted(run, only, any_symbol=False)
+        _note_absent(run, wanted)
+    concerns.replace(run.con, "fetch", found, wanted if only else None)
+    return Fetched(bars, unchecked(run.con))
+
+
+def _wanted(run: Run, only: Sequence[str], any_symbol: bool) -> list[str]:
+    wanted = run.config.needed(list(coverage(run.con)))
     for ticker in only:
-        if ticker not in wanted and (settings.tickers or settings.source != "yahoo"):
+        if ticker not in wanted and not any_symbol:
             raise InputError(
                 f"{ticker} is not one of this workspace's tickers. {nearest(ticker, wanted)}"
             )
@@ -41,75 +52,59 @@ def fetch(run: Run, only: Sequence[str] = ()) -> Fetched:
             "There are no tickers yet. List them under `tickers` or `files` in lagbook.toml, "
             "or load prices with `lagbook import FILE`."
         )
-    if settings.source == "yahoo":
-        bars += _from_yahoo(run, wanted)
-    else:
-        absent = sorted(set(wanted) - set(stored))
-        reason = "no file has its prices. {} Import them, or mend lagbook.toml"
-        note_errors(run.con, {t: reason.format(nearest(t, stored)) for t in absent}, mended=stored)
-    return Fetched(bars, unchecked(run.con))
+    ended = retired(run.con)
+    return [ticker for ticker in wanted if ticker not in ended]
 
 
-def _starts(run: Run, tickers: list[str]) -> tuple[dict[str, date], dict[str, date]]:
-    """Where each ticker's request begins, and where a reload of it would."""
-    start = run.config.settings.start or run.started_at.date() - DEFAULT_HISTORY
-    usual, whole = dict.fromkeys(tickers, start), dict.fromkeys(tickers, start)
-    stored = run.con.execute(
-        """
-        with doubted as (
-            select ticker, min(date) as since
-            from internal.findings f join internal.tickers t using (ticker)
-            where rule <> 'large_move' and f.last_date >= t.last_date - ?
-            group by all
-        ), before_doubt as (
-            select ticker, max(date) as day from internal.bars join doubted using (ticker)
-            where date < since group by all
+def _note_absent(run: Run, wanted: Sequence[str]) -> None:
+    stored = coverage(run.con)
+    absent = [
+        Attempt(
+            t, "no file has its prices", f"{nearest(t, stored)} Import them, or mend lagbook.toml."
         )
-        select ticker, first_date, last_date, fetched_from, day
-        from internal.tickers left join before_doubt using (ticker)
-        where first_date is not null
-        """,
-        [ASK_AGAIN_DAYS],
-    ).fetchall()
-    for ticker, first, last, fetched_from, doubted in stored:
-        if ticker in usual:
-            whole[ticker] = min(start, first)
-            extends_back = fetched_from is None or start < fetched_from
-            usual[ticker] = whole[ticker] if extends_back else min(last - OVERLAP, doubted or last)
-    return usual, whole
+        for t in wanted
+        if t not in stored
+    ]
+    fetching.note_attempts(run, [*absent, *map(Attempt, stored)])
 
 
-def _from_yahoo(run: Run, tickers: list[str]) -> int:
-    from lagbook.sources.yahoo import Download, Yahoo
+def _download(run: Run, tickers: Sequence[str], reload: bool) -> tuple[int, list[Concern]]:
+    source, asks = run.config.source, asking.plan(run, tickers, reload)
+    client = connect(source, run.workspace.private)
+    bars, refused, found = 0, set[str](), list[Concern]()
+    failures: dict[str, Failure] = {}
+    with progress("Fetching", len(asks)) as advance:
+        for batch in asking.batches(asks):
+            stored = download(run, client, batch, advance, reload)
+            bars += stored.bars
+            failures |= stored.failures
+            refused.update(stored.refused)
+            found += [_unconfirmed(run, t) for t in stored.withheld if t not in stored.refused]
+    if len(failures) == len(asks):
+        _doubt_delistings(run, [t for t in asks if asks[t].known.last_date], failures)
+    if fallback := run.config.fallback:
+        more, notices = fall_back(run, fallback, [t for t in asks if t not in refused], failures)
+        return bars + more, found + notices
+    return bars, found
 
-    con, yahoo = run.con, Yahoo(run.workspace.private / "yfinance")
-    usual, whole = _starts(run, tickers)
-    bars = 0
 
-    def stage(replies: dict[str, Download | str]) -> dict[str, Download]:
-        came = {ticker: reply for ticker, reply in replies.items() if isinstance(reply, Download)}
-        if came:
-            prices.stage(con, pd.concat([download.bars for download in came.values()]))
-        return came
+def _doubt_delistings(run: Run, priced: Collection[str], failures: dict[str, Failure]) -> None:
+    """The source gave nothing at all. It may be saying so as it would of a delisted ticker."""
+    vanished = [ticker for ticker in priced if failures[ticker].trouble == "missing"]
+    if len(vanished) >= TOO_MANY_TO_VANISH:
+        cause = f"{run.config.source.title} gave no prices for any ticker"
+        remedy = "The fault is probably its own. Run again later."
+        failures |= dict.fromkeys(vanished, Failure("down", cause, remedy))
+        fetching.note_attempts(run, [Attempt(ticker, cause, remedy) for ticker in vanished])
 
-    with progress("Fetching", len(tickers)) as advance:
-        for at in range(0, len(tickers), BATCH):
-            replies: dict[str, Download | str] = {}
-            for ticker, reply in yahoo.download({t: usual[t] for t in tickers[at : at + BATCH]}):
-                replies[ticker] = reply
-                advance(1)
-            came = stage(replies)
-            reloads = {
-                t: whole[t] for t in (prices.restated(con) if came else []) if whole[t] < usual[t]
-            }
-            if reloads:
-                replies |= dict(yahoo.download(reloads))
-                came = stage(replies)
-            with transaction(con):
-                if came:
-                    bars += prices.merge(run, "yahoo", complete=True).new
-                    facts = [(t, d.calendar, d.currency, usual[t]) for t, d in came.items()]
-                    note_source(con, facts)
-                failed = {t: reply for t, reply in replies.items() if isinstance(reply, str)}
-                note_errors(con, failed, mended=list(came))
-    return bars
+
+def _unconfirmed(run: Run, ticker: str) -> Concern:
+    return Concern(
+        "unconfirmed",
+        f"{run.config.source.title} now gives older prices with a jump that they did not have, "
+        "and those are not stored yet",
+        f"They will be if it says the same on {REREADS} more days. "
+        f"To take them now, run {command('fetch --reload --ticker', ticker)}.",
+        ticker,
+        severity="notice",
+    )

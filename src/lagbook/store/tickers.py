@@ -1,9 +1,9 @@
 """What is known of each ticker, apart from its bars."""
 
-from collections.abc import Sequence
 from datetime import date
 
-from lagbook.store.connection import Connection
+from lagbook import sql
+from lagbook.store.connection import Connection, column
 
 
 def coverage(con: Connection) -> dict[str, tuple[date, date]]:
@@ -17,31 +17,11 @@ def coverage(con: Connection) -> dict[str, tuple[date, date]]:
     }
 
 
-def note_source(con: Connection, facts: list[tuple[str, str, str | None, date]]) -> None:
-    """Record each ticker's calendar and currency, and the day that the source has answered from."""
-    con.execute(
-        """
-        update internal.tickers
-        set source_calendar = new.calendar, currency = new.currency,
-            fetched_from = least(fetched_from, since)
-        from (select unnest(?), unnest(?), unnest(?::varchar[]), unnest(?))
-            new(ticker, calendar, currency, since)
-        where tickers.ticker = new.ticker
-        """,
-        list(map(list, zip(*facts, strict=True))),
-    )
+def retired(con: Connection) -> set[str]:
+    return set(column(con, "select ticker from internal.tickers where retired"))
 
 
-def note_errors(con: Connection, failed: dict[str, str], mended: Sequence[str] = ()) -> None:
-    """Record why some tickers were not fetched, and that others now were."""
-    con.execute(
-        """
-        merge into internal.tickers
-        using (select unnest(?::varchar[]) as ticker, unnest(?::varchar[]) as error) new
-            using (ticker)
-        when matched then update set fetch_error = error
-        when not matched and error is not null then
-            insert (ticker, fetch_error) values (new.ticker, error)
-        """,
-        [[*failed, *mended], [*failed.values(), *[None] * len(mended)]],
-    )
+def update_states(con: Connection, needed: list[str], now: float | None) -> None:
+    """`now` is in seconds since 1970. Without it, the newest bar in the data says what is due."""
+    con.execute(sql.read("fetching/forget_unwanted"), [needed])
+    con.execute(sql.read("checks/states"), {"needed": needed, "now": now})
