@@ -79,6 +79,7 @@ def yahoo(yahoo_server, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr("lagbook.sources.yahoo.PAUSES", (0.01, 0.02))
     monkeypatch.setattr("lagbook.sources.yahoo.TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("lagbook.sources.alpaca.PAUSES", (0.01, 0.02))
     return yahoo_server
 
 

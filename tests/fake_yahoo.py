@@ -1,4 +1,7 @@
-"""Yahoo's chart API on loopback: a proxy that answers TLS itself, so the real client runs unchanged."""
+"""Yahoo's chart API on loopback: a proxy that answers TLS itself, so the real client runs unchanged.
+
+The same proxy stands in for Alpaca.
+"""
 
 import json
 import ssl
@@ -13,6 +16,8 @@ import numpy as np
 import pandas as pd
 import trustme
 
+from tests.fake_alpaca import FakeAlpaca
+
 NOT_FOUND = {
     "chart": {
         "result": None,
@@ -21,7 +26,7 @@ NOT_FOUND = {
 }
 
 
-def chart(symbol, bars, exchange="NMS", zone="America/New_York", kind="EQUITY"):
+def chart(symbol, bars, exchange="NMS", zone="America/New_York", kind="EQUITY", listed=None):
     """A reply in the shape of Yahoo's."""
     opens = pd.DatetimeIndex(bars["date"]) + pd.Timedelta("09:30:00")
     stamps = opens.tz_localize(zone).as_unit("s").asi8.tolist()
@@ -51,6 +56,8 @@ def chart(symbol, bars, exchange="NMS", zone="America/New_York", kind="EQUITY"):
         "dataGranularity": "1d",
         "validRanges": ["1d", "5d", "1mo", "max"],
     }
+    if listed is not None:
+        meta["firstTradeDate"] = int(pd.Timestamp(listed, tz=zone).timestamp())
     quote = {name: values(name) for name in ("open", "high", "low", "close", "volume")}
     result = {
         "meta": meta,
@@ -68,7 +75,8 @@ class FakeYahoo(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         authority = trustme.CA()
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert("*.yahoo.com", "*.finance.yahoo.com").configure_cert(self.tls)
+        hosts = "*.yahoo.com", "*.finance.yahoo.com", "data.alpaca.markets"
+        authority.issue_cert(*hosts).configure_cert(self.tls)
         authority.cert_pem.write_to_path(folder / "ca.pem")
         proxy = f"http://127.0.0.1:{self.server_port}"
         self.env = dict.fromkeys(
@@ -86,6 +94,12 @@ class FakeYahoo(ThreadingHTTPServer):
         self.faults = defaultdict(list)
         """Symbol: what its next requests get, a status or "hang"."""
         self.limit_after = None
+        self.outage = None
+        """A status and a body, which every request gets."""
+        self.once = defaultdict(list)
+        """Symbol: frames that its next requests for history get in the place of its bars."""
+        self.requests = 0
+        self.alpaca = FakeAlpaca()
         self.asked = []
         """Symbol and first day of each request for history."""
 
@@ -106,8 +120,11 @@ class FakeYahoo(ThreadingHTTPServer):
             if "period1" in query
             else None
         )
+        self.requests += 1
         if since is not None:
             self.asked.append((symbol, since))
+        if self.outage:
+            return self.outage
         if self.limit_after is not None and len(self.asked) > self.limit_after:
             return 429, "Too Many Requests"
         if self.faults[symbol]:
@@ -119,7 +136,7 @@ class FakeYahoo(ThreadingHTTPServer):
             return self.recorded[symbol]
         if symbol not in self.bars:
             return 404, json.dumps(NOT_FOUND)
-        bars = self.bars[symbol]
+        bars = self.once[symbol].pop(0) if since and self.once[symbol] else self.bars[symbol]
         bars = bars.tail(1) if since is None else bars[bars["date"] >= since]
         return 200, json.dumps(chart(symbol, bars, **self.about[symbol]))
 
@@ -143,14 +160,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
-        status, body = 404, "{}"
-        if url.path.endswith("getcrumb"):
+        status, body, headers = 404, "{}", {}
+        if url.path == "/v2/stocks/bars":
+            status, body, headers = self.server.alpaca.reply(parse_qs(url.query), self.headers)
+        elif url.path.endswith("getcrumb"):
             status, body = 200, "crumb"
         elif "/chart/" in url.path:
             status, body = self.server.reply(
                 unquote(url.path.rpartition("/")[2]), parse_qs(url.query)
             )
         self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Set-Cookie", "A3=x; Domain=.yahoo.com; Path=/; Max-Age=31557600; Secure")
         self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()
