@@ -4,7 +4,9 @@ import asyncio
 import hashlib
 import re
 import sys
+import threading
 import time
+from functools import partial
 from typing import Any
 
 from prefect.client.orchestration import SyncPrefectClient, get_client
@@ -21,6 +23,7 @@ from lagbook.config import Schedule, load
 from lagbook.errors import LagbookError
 from lagbook.flows.nightly import nightly
 from lagbook.flows.parts import backtest, report
+from lagbook.hosting import late_bars
 from lagbook.hosting.children import end_with_parent
 from lagbook.hosting.schedule import due_after
 from lagbook.store.nights import last_night
@@ -62,7 +65,19 @@ def run_runner(workspace: Workspace) -> None:
         if missed_a_night(workspace, schedule):
             client.create_flow_run_from_deployment(ids[0], tags=[CATCH_UP])
     print(f"Serving {nightly.name}/{name} at {schedule.cron!r}, {schedule.timezone}.", flush=True)
+    visits = workspace, partial(_run_for_late_bars, ids[0])
+    threading.Thread(target=late_bars.keep_coming_back, args=visits, daemon=True).start()
     asyncio.run(runner.start())
+
+
+def _run_for_late_bars(night: Any, tickers: list[str] | None) -> None:
+    """Start the night for some tickers, unless its schedule has been switched off."""
+    with get_client(sync_client=True) as client:
+        served = client.read_deployment(night)
+        if not served.paused and any(schedule.active for schedule in served.schedules):
+            client.create_flow_run_from_deployment(
+                night, parameters={"tickers": tickers}, tags=[late_bars.TAG]
+            )
 
 
 def _close_abandoned_runs(client: SyncPrefectClient, deployments: list[Any]) -> None:

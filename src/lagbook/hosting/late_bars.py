@@ -36,7 +36,7 @@ class Visit:
 
 
 def next_visit(workspace: Workspace, now: datetime, last: datetime | None = None) -> Visit | None:
-    """When to come back and for what, as the published database stands. `last` is the last visit."""
+    """When to come back and for what, by the published database and the `last` visit."""
     config, night = load(workspace.settings), last_night(workspace)
     if not config.source.online or night is None:
         return None
@@ -48,14 +48,13 @@ def next_visit(workspace: Workspace, now: datetime, last: datetime | None = None
     if due_after(schedule, now, 5)[-1] - now > timedelta(weeks=1):
         # A schedule that skips weekdays on purpose wants only its own nights finished.
         bars = [bar for bar in bars if bar.due_at <= (night + SAME_NIGHT).timestamp()]
+    needed = set(config.needed([ticker for bar in bars for ticker in bar.tickers]))
+    bars = [bar for bar in bars if needed.intersection(bar.tickers)]
     tries = [(at, bar.tickers) for bar in bars for at in _tries(bar, config, now, last)]
     if not tries:
         return None
     first = min(at for at, _ in tries)
-    tickers = {ticker for at, some in tries if at == first for ticker in some}
-    tickers &= set(config.needed(sorted(tickers)))
-    if not tickers:
-        return None
+    tickers = {ticker for at, some in tries if at == first for ticker in some} & needed
     return Visit(first, None if tickers & set(config.inputs) else sorted(tickers))
 
 
