@@ -10,8 +10,14 @@ from lagbook.errors import InputError, nearest
 from lagbook.models.ar import Ar
 from lagbook.models.arima import Arima
 from lagbook.models.base import Model
+from lagbook.models.library.kinds import EtsKind, QuantileKind, RlmKind, ThetaKind
+from lagbook.models.plugins.base import UsersClass
+from lagbook.models.plugins.estimator import UsersEstimator
+from lagbook.models.plugins.forecaster import UsersForecaster
+from lagbook.models.plugins.source import KIND, Source
 from lagbook.models.regression import Ols, Penalised
 from lagbook.models.walks import Drift, Naive
+from lagbook.variables import BUILT_IN
 
 KINDS: dict[str, type[Model]] = {
     "naive": Naive,
@@ -21,6 +27,10 @@ KINDS: dict[str, type[Model]] = {
     "lasso": Penalised,
     "ar": Ar,
     "arima": Arima,
+    "rlm": RlmKind,
+    "quantile": QuantileKind,
+    "ets": EtsKind,
+    "theta": ThetaKind,
 }
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -33,16 +43,30 @@ def build(settings: Mapping[str, Any], prefix: str = "", folder: Path | None = N
     the class that `kind` names; without one, the current folder is used.
     """
     kind = settings.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
+    if isinstance(kind, str) and kind in KINDS:
+        model = validated(KINDS[kind], settings, prefix)
+    elif isinstance(kind, str) and KIND.fullmatch(kind):
+        model = _users_class(Source.named(kind, (folder or Path()).absolute()), settings, prefix)
+    elif isinstance(kind, type):
+        model = _users_class(Source.of_class(kind), {**settings, "kind": kind.__name__}, prefix)
+    else:
         problem = "is missing" if kind is None else f"cannot be {kind!r}"
-        raise InputError(f"{prefix}kind {problem}. {nearest(str(kind or ''), KINDS)}")
-    model = validated(KINDS[kind], settings, prefix)
+        hint = nearest(kind if isinstance(kind, str) else "", KINDS)
+        raise InputError(f'{prefix}kind {problem}. {hint} A class of your own is "module:Class".')
     try:
-        if model.regression:
+        # With other variables, the check waits until the model is bound to their catalogue.
+        if model.regression and {*model.regression.reads} <= {*BUILT_IN}:
             model.check_formula()
     except InputError as error:
         raise InputError(f"{prefix}{error}") from None
     return model
+
+
+def _users_class(source: Source, settings: Mapping[str, Any], prefix: str) -> Model:
+    """The settings tell the shape, so nothing is imported until the model is fitted."""
+    shape = UsersEstimator if "formula" in settings else UsersForecaster
+    model: UsersClass = validated(shape, settings, prefix)
+    return model.with_source(source)
 
 
 def validated(shape: type[Settings], settings: Mapping[str, Any], prefix: str = "") -> Settings:

@@ -64,6 +64,7 @@ def run_model(
     for short in np.flatnonzero((fits.status == Status.TOO_SHORT) & origins.detailed).tolist():
         if reason := _absent_column(model, panel, origins.rows[short]):
             fits.status[short], fits.reasons[short] = Status.NO_DATA, reason
+    _leave_out_empty_dummies(fits, model, panel, origins)
     intercept = model.regression is None or model.regression.intercept
     return _tables(fits, Origins(origins.rows + first_row, origins.detailed), horizons, intercept)
 
@@ -142,6 +143,19 @@ def _absent_column(model: Model, panel: Panel, row: int) -> str | None:
     terms = (model.regression.target, *model.regression.terms)
     absent = [term.name for term, x in zip(terms, columns, strict=True) if np.isnan(x).all()]
     return f"no data for {', '.join(absent[:4])}" if absent else None
+
+
+def _leave_out_empty_dummies(fits: Fits, model: Model, panel: Panel, origins: Origins) -> None:
+    """A dummy for what has never happened, such as a Saturday's bar, has no coefficient."""
+    terms = model.regression.terms if model.regression else ()
+    rows = origins.rows[origins.detailed]
+    for number, term in enumerate(terms):
+        if term.dummy and term.name in fits.terms and panel.design is not None:
+            ones = np.flatnonzero(panel.design[:, 0, number] > 0)
+            starts = panel.offsets[panel.owners(rows)]
+            seen = np.searchsorted(ones, rows, side="right") > np.searchsorted(ones, starts)
+            happened = np.bincount(_slots(fits), seen, len(fits.n)) > 0
+            fits.used[:, fits.terms.index(term.name)] &= happened
 
 
 def finite(values: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Classes with the simple interface: `forecast(history, horizons)`, or `fit` and `predict`."""
