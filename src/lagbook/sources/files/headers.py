@@ -55,7 +55,7 @@ class PriceSearch:
         if likely:
             given = {**likely, **self.columns}
             remedy = f"If this is right, give {OPTION} {typed(given)}"
-            remedy += f" (or 'close={EVERY}' if each column is a ticker's closes)."
+            remedy += f" (or 'close={EVERY}' if each column is one ticker)."
         return f"no header names both a date and a close {found}.\n{remedy}"
 
     def _named(self, head: Head, index: int) -> Layout | None:

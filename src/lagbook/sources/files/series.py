@@ -25,7 +25,7 @@ from lagbook.sources.files.layout import (
     ticker_column,
     under,
 )
-from lagbook.sources.files.names import key
+from lagbook.sources.files.names import key, meaning
 from lagbook.sources.files.numbers import MISSING, is_number
 from lagbook.sources.files.opening import opened
 from lagbook.sources.files.quoting import plain, shown, some
@@ -118,16 +118,10 @@ class _SeriesSearch:
             below = head[index + 1 :]
             if _is_data(header) or (day := date_column(header, below)) is None:
                 continue
-            dated = [
-                row
-                for row in below[:2]
-                if any(c[:1].isdigit() or is_dated(c) for c in row[day : day + 1])
-            ]
-            if dated and not any(dated[0][len(header) :]):
+            if _heads_dates(header, day, below):
                 names = ["" if key(name) == "name" else name for name in header]
-                return _whole_cells(
-                    Layout(header, index + 1, day, ticker_column(names, below), {}), head
-                )
+                found = Layout(header, index + 1, day, ticker_column(names, below), {})
+                return _whole_cells(found, head)
         return None
 
     def why_not(self, head: Head) -> str:
@@ -135,6 +129,18 @@ class _SeriesSearch:
             f"no column holds dates (found: {some(max(head, key=len), 8)}).\n"
             "Give a table with a column named Date."
         )
+
+
+def _heads_dates(header: list[str], day: int, below: Head) -> bool:
+    """Whether the table starts under `header`, and not a block of notes that mentions a date."""
+    dated = [
+        row
+        for row in below[:2]
+        if any(cell[0].isdigit() or is_dated(cell) for cell in under(day, [row]))
+    ]
+    if not dated or any(dated[0][len(header) :]):
+        return False
+    return meaning(header[day]) == "date" or len(dated) == len(below[:2]) or _is_data(dated[0])
 
 
 def _is_data(row: list[str]) -> bool:

@@ -1,0 +1,143 @@
+"""Saved files that hold no prices: series, calendars of events, and holdings."""
+
+import csv
+import zipfile
+from datetime import date
+
+import duckdb
+import pytest
+
+from lagbook.errors import InputError
+from lagbook.sources.files import read_series, read_table
+from tests.shared import data
+
+JAN_31, FEB_29 = date(2024, 1, 31), date(2024, 2, 29)
+
+
+@pytest.fixture(scope="module")
+def con():
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text):
+        (tmp_path / "x.csv").write_text(text)
+        return tmp_path / "x.csv"
+
+    return saved
+
+
+@pytest.mark.parametrize("name", ["cboe_vix", "fred_oil", "french_factors_daily"])
+def test_published_series_load_as_they_are(con, tmp_path, name):
+    path = data(f"series/{name}.csv")
+    header, *rows = csv.reader(path.read_text().split("\n\n")[-1].splitlines())
+    expected = [
+        (header[i], float(row[i]))
+        for i in sorted(range(1, len(header)), key=header.__getitem__)
+        for row in rows
+        if row[i]
+    ]
+    reading = read_series(con, path)
+    assert [(row.column, row.value) for row in reading.rows] == expected
+    assert reading.columns == header[1:]
+    with zipfile.ZipFile(tmp_path / "packed.zip", "w") as archive:
+        archive.write(path, path.name)
+    assert read_series(con, tmp_path / "packed.zip") == reading
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,x\n2024-01-31,0\n2024-02-01,.\n2024-02-29,-0.015\n",
+        "Rates, in percent; monthly\nUpdated:,2024-03-05\n,x\n202401,0\n202402,-1.5%\n",
+        "Monat;x;Notiz\n2024-01;0;a\n2024-02;-0,015;b\nQuelle: wir\n",
+        "period\tx\nJan 2024\t0\nFeb 2024\t(0.015)\n",
+        ",x\n202312,-99.99\n202401,0\n202402,-0.015\n\n Annual: January-December\n,x\n2024,9\n",
+        "Value weighted\n,x\n20240131,0\n20240229,-0.015\n\nEqual weighted\n,x\n20240131,7\n",
+        ",date,x\n0,31/01/2024,0\n1,29/02/2024,-0.015\n2,29/02/2024,-0.015\n",
+        "TIME_PERIOD,x\n2024M01,0\n2024M02,-0.015\n",
+    ],
+)
+def test_one_series_in_many_spellings(con, saved, text):
+    assert read_series(con, saved(text)).rows == [
+        ("x", None, JAN_31, 0),
+        ("x", None, FEB_29, -0.015),
+    ]
+
+
+@pytest.mark.parametrize("cell", ["2023Q4", "2023-Q4", "Q4 2023", "2023", "12/2023", "2023:12"])
+def test_a_period_is_dated_on_its_last_day(con, saved, cell):
+    assert read_series(con, saved(f"when,x\n{cell},1\n")).rows[0].date == date(2023, 12, 31)
+
+
+@pytest.mark.parametrize(
+    ("text", "ticker"),
+    [
+        ("date\n2024-01-31\n2024-02-29\n", None),
+        ("2024-01-31\n2024-02-29\n", None),
+        ("date,name\n2024-01-31,January meeting\n2024-02-29,Extra meeting\n", None),
+        ("Symbol,Earnings Date,When\nA,2024-01-31 16:00,AMC\nA,2024-02-29 16:00,\n", "A"),
+        ("A,2024-01-31\nA,2024-02-29\n", "A"),
+    ],
+)
+def test_dates_alone_are_events(con, saved, text, ticker):
+    rows = read_series(con, saved(text)).rows
+    assert rows == [("event", ticker, JAN_31, 1), ("event", ticker, FEB_29, 1)]
+
+
+def test_a_column_of_tickers_and_a_chosen_column(con, saved):
+    path = saved("ticker,date,EPS,Sales\nB,2024-01-31,-1,5\nA,2024-01-31,2,6\n")
+    reading = read_series(con, path, column="eps")
+    assert reading.rows == [("EPS", "A", JAN_31, 2), ("EPS", "B", JAN_31, -1)]
+    assert reading.ignored == ["Sales"]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "cause"),
+    [
+        ("date,x\n2024-01-31,1\n", "y", 'no column is named "y" .found: date, x'),
+        ("date,x\n2024-01-31,1\n2024-01-31,2\n", None, "line 3: x has two values"),
+        ("date,x\n2024-01-31,high\n2024-02-01,2\n", None, 'line 2: "high" under "x"'),
+        ("date,x\n2024-01-31,.\n", None, "no values"),
+        ("date\n2024-01-31\n2024-02-30\n", None, 'line 3: "2024-02-30"'),
+        ("date,x\n01/02/2024,1\n", None, "ambiguous"),
+        ("<html><body>Too many requests</body></html>", None, "no column holds dates"),
+    ],
+)
+def test_series_refusals(con, saved, text, column, cause):
+    with pytest.raises(InputError, match=f"^x.csv: .*{cause}"):
+        read_series(con, saved(text), column=column)
+
+
+def holdings(path):
+    rows = read_table(path, label=["ticker", "symbol"], value=["shares", "quantity"])
+    return [(row.label, row.value) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ticker,shares\nNA,1200.5\nMAX,-40\n",
+        "NA,1200.5\nMAX,-40\n",
+        "My account\n\nName;Symbol;Quantity\nA bank;NA;1.200,5\n;MAX;-40\nTotal;;1.160,5\nAs of today",
+        'Shares,Ticker\n"1,200.50",NA\n(40),MAX\n',
+    ],
+)
+def test_holdings_in_many_spellings(saved, text):
+    assert holdings(saved(text)) == [("NA", 1200.5), ("MAX", -40)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ticker,shares\nA,1,200\n", "line 2 has 3 cell"),
+        ("ticker,shares\nA,some\n", 'line 2: "some" under "shares"'),
+        ("ticker,shares\n,5\n", "line 2 has no ticker"),
+        ("ticker,weight\nA,1\n", "no header names both ticker and shares"),
+    ],
+)
+def test_holdings_refusals(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        holdings(saved(text))

@@ -1,0 +1,275 @@
+"""Saved price files in the layouts of particular vendors, and the general rules behind them."""
+
+import io
+import json
+import random
+import shlex
+import zipfile
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import duckdb
+import pytest
+
+from lagbook.errors import InputError
+from lagbook.sources.files import load, parse_columns, read
+from tests.shared import ROOT
+
+MADE_UP = ROOT / "tests" / "data" / "made_up"
+EXPECTED = json.loads((MADE_UP / "expected.json").read_text())
+DAYS = [date(2024, 3, 4) + timedelta(days=n) for n in range(40) if n % 7 < 5]
+
+
+def _bars():
+    chance, close = random.Random(1), 60.0
+    for day in DAYS:
+        open_, close = close + chance.gauss(0, 0.2), close + chance.gauss(0, 0.6)
+        prices = open_, max(open_, close) + 0.3, min(open_, close) - 0.3, close
+        yield day, *(round(p, 2) for p in prices), chance.randrange(500_000, 2_000_000)
+
+
+BARS = list(_bars())
+WHOLE_BARS = "date, open, high, low, close, volume"
+
+
+def text(header, row="{d},{o},{h},{l},{c},{v}"):
+    rows = [
+        row.format(**dict(zip("dohlcv", bar, strict=True)), money=round(bar[4] * bar[5]))
+        for bar in BARS
+    ]
+    return "\n".join([header] * bool(header) + rows) + "\n"
+
+
+@pytest.fixture(scope="module")
+def con():
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def take(con, tmp_path):
+    def take(content, **options):
+        path = tmp_path / "X.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(con, path, "bars", **options)
+
+    return take
+
+
+def bars(con, columns=WHOLE_BARS):
+    return con.execute(f"SELECT {columns} FROM bars ORDER BY ticker, date").fetchall()
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_made_up_files(con, name):
+    expected = EXPECTED[name]
+    if "should" in expected:
+        with pytest.raises(InputError, match=r"(?s)(monthly|returns).*\[series\."):
+            read(con, MADE_UP / name, "bars")
+        return
+    assert read(con, MADE_UP / name, "bars").rows == expected["count"]
+    for bar in expected["bars"]:
+        query = f"SELECT {', '.join(list(bar)[2:])} FROM bars WHERE ticker = ? AND date = ?"
+        found = con.execute(query, [bar["ticker"], bar["date"]]).fetchall()
+        assert found == [pytest.approx(tuple(bar.values())[2:])]
+
+
+@pytest.mark.parametrize(
+    ("zone", "clock", "days_before"),
+    [
+        *((zone, time(0), 0) for zone in ("Europe/London", "Asia/Kolkata", "Asia/Tokyo")),
+        *((zone, time(0), 0) for zone in ("Pacific/Auckland", "America/New_York", "UTC")),
+        ("America/New_York", time(9, 30), 0),
+        ("America/New_York", time(16), 0),
+        ("America/New_York", time(17), 1),
+        ("America/Chicago", time(17), 1),
+        ("Australia/Sydney", time(10), 0),
+        ("Europe/Zurich", time(17), 0),
+    ],
+)
+@pytest.mark.parametrize("spelling", ["seconds", "milliseconds", "utc", "bare utc", "local"])
+def test_instants_give_the_trading_day(con, take, zone, clock, days_before, spelling):
+    spell = {
+        "seconds": lambda t: int(t.timestamp()),
+        "milliseconds": lambda t: t.timestamp() * 1000,
+        "utc": lambda t: t.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z"),
+        "bare utc": lambda t: t.astimezone(UTC).replace(tzinfo=None),
+        "local": datetime.isoformat,
+    }[spelling]
+    stamps = [datetime.combine(d - timedelta(days_before), clock, ZoneInfo(zone)) for d in DAYS]
+    take("time,close\n" + "".join(f"{spell(stamp)},1.5\n" for stamp in stamps))
+    assert bars(con, "date") == [(day,) for day in DAYS]
+
+
+def test_each_market_in_a_file_keeps_its_own_days(con, take):
+    zones = ["America/New_York", "Asia/Tokyo"]
+    midnights = [(z, datetime.combine(day, time(0), ZoneInfo(z))) for z in zones for day in DAYS]
+    take("ticker,time,close\n" + "".join(f"{z},{t.timestamp():.0f},1\n" for z, t in midnights))
+    assert bars(con, "date") == [(day,) for day in DAYS * 2]
+
+
+def test_a_market_that_closes_on_sundays_keeps_them(con, take):
+    days = [day - timedelta(1) for day in DAYS]
+    take("Date,Close\n" + "".join(f"{day} 15:00:00+03:00,1\n" for day in days))
+    assert bars(con, "date") == [(day,) for day in days]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("DATE,O,H,L,C,V", "{d},{o},{h},{l},{c},{v}"),
+        ("v,vw,o,c,h,l,t", "{v},{c},{o},{c},{h},{l},{d}"),
+        ("Date,Open,High,Low,Close,Volume,Lots", "{d},{o},{h},{l},{c},{money},{v}"),
+        ("Date,Open,High,Low,Close,Volume USD,Volume BTC", "{d},{o},{h},{l},{c},{money},{v}"),
+        ("Date,Open,High,Low,Close,Volume_(Currency),Volume_(BTC)", "{d},{o},{h},{l},{c},1,{v}"),
+        ("", "{d},{o},{h},{l},{c},{v}"),
+        ("", "X;{d:%Y%m%d};{o};{h};{l};{c};{v}"),
+        ("Date,Close\n2024-04-12,1\nDate,Open,High,Low,Close,Volume", "{d},{o},{h},{l},{c},{v}"),
+    ],
+)
+def test_the_same_bars_under_other_headers(con, take, header, row):
+    assert take(text(header, row)).tickers == ["X"]
+    assert bars(con) == BARS
+
+
+@pytest.mark.parametrize(
+    ("header", "encoding"),
+    [
+        ("日期,开盘价,最高价,最低价,收盘价,成交量", "gbk"),
+        ("日付,始値,高値,安値,終値,出来高", "shift_jis"),
+        ("날짜,시가,고가,저가,종가,거래량", "euc_kr"),
+        ("日期,開盤價,最高價,最低價,收盤價,成交股數", "big5"),
+        ("Дата,Откр.,Макс.,Мин.,Цена,Объём", "cp1251"),
+        ("Datum,Eröffnung,Hoch,Tief,Schluss,Stück", "cp1252"),
+        ("Tarih,Açılış,Yüksek,Düşük,Şimdi,Hac.", "utf_8"),
+    ],
+)
+def test_encodings(con, take, header, encoding):
+    take(text(header).encode(encoding))
+    assert bars(con) == BARS
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Cierre ajustado", "Bereinigter Schlusskurs", "Clôture ajustée", "수정종가", "收盘价(前复权)"],
+)
+def test_an_adjusted_close_in_any_language(con, take, name):
+    take(f"Date,{name},Close\n2024-03-04,1.5,3\n")
+    assert bars(con, "close, adj_close") == [(3, 1.5)]
+
+
+@pytest.mark.parametrize(
+    "header", ["Dag,Eerste,Hoogste,Laagste,Laatste,Aantal", "DD,OP,HI,LO,CL,QT", "x y,a b,b,e,f,g"]
+)
+def test_the_columns_that_a_refusal_shows_read_the_file(con, take, header):
+    with pytest.raises(InputError) as refusal:
+        take(text(header))
+    take(text(header), columns=shlex.split(str(refusal.value).partition("give --columns")[2])[0])
+    assert bars(con) == BARS
+
+
+@pytest.mark.parametrize("header", ["Date,PX,QT", "Date,Bid,Ask", "Date,Koers,Aantal"])
+def test_the_fields_of_one_stock_are_no_tickers(take, header):
+    with pytest.raises(InputError, match="--columns"):
+        take(text(header, "{d},{c},{v}"))
+    assert take(text(header, "{d},{c},{v}"), columns="close=*").rows == 2 * len(BARS)
+
+
+def test_tickers_of_one_letter_stay_tickers(take):
+    header = "Date,O,H,L,C,V"
+    assert take(text(header, "{d},{c},1{c},2{c},3{c},4{c}")).tickers == sorted("OHLCV")
+
+
+def test_columns_overrule_the_names(con, take):
+    content = text("Date,Name,Close,Mid,Volume", "{d},Fund,1,{c},{v}")
+    reading = take(content, columns="Close = mid, volume=, ticker=")
+    assert bars(con, "ticker, close, volume") == [("X", bar[4], None) for bar in BARS]
+    assert "close ← Mid\n  columns ignored: Name, Close, Volume\n" in reading.describe()
+    with pytest.raises(InputError, match='no column is named "Mdi"'):
+        take(content, columns="close=Mdi")
+
+
+@pytest.mark.parametrize("header", ["", "a,b,c,d"])
+def test_columns_by_position(con, take, header):
+    take(text(header, "{v},{c},{d},{o}"), columns="date=3,close=2,volume=1")
+    assert bars(con, "date, close, volume") == [(bar[0], *bar[4:]) for bar in BARS]
+
+
+@pytest.mark.parametrize("given", ["PRC", "PRC=close", "close=A,close=B"])
+def test_faulty_columns(given):
+    with pytest.raises(InputError, match="--columns"):
+        parse_columns(given)
+
+
+def test_the_ticker_option_renames_one_ticker_and_never_merges_two(con, take):
+    reading = take(text("Symbol,Date,Close", "2781,{d},{c}"), ticker="BTC-USD")
+    assert (reading.renamed_from, set(bars(con, "ticker"))) == ("2781", {("BTC-USD",)})
+    with pytest.raises(InputError, match=r"several tickers \(A, B\)"):
+        take(text("Date,A,B", "{d},{o},{c}"), ticker="C")
+
+
+def test_a_crsp_midpoint_is_a_price(con, take):
+    take("PERMNO,date,PRC,CFACPR\n1,20240304,-10.5,2\n")
+    assert bars(con, "close, adj_close") == [(10.5, 5.25)]
+
+
+def test_a_stock_keeps_its_bars_when_it_moves_to_another_series(con, take):
+    rows = "A,EQ,2024-03-04,1\nA,BL,2024-03-04,7\nA,BE,2024-03-05,2\nA,BL,2024-03-06,7\n"
+    take(f"Symbol,Series,Date,Close\n{rows}")
+    assert bars(con, "close") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("last", ["2024-04-15,60,61,59,6", "2024-04-15,60,61,60.5,900000\n"])
+def test_a_short_row_that_lost_more_than_its_volume_is_refused(take, last):
+    with pytest.raises(InputError, match="line 32 has 5 cell"):
+        take(text("Date,Open,High,Low,Close,Volume") + last)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([day for day in DAYS if day.weekday() == 4] + [DAYS[-1] + timedelta(3)], "weekly"),
+        (["2023-01-31", "2023-02-28", "2023-03-31", "2023-04-28"], "monthly"),
+        (["202301", "202302"], "months"),
+        (["Jan 2023", "Feb 2023"], "months"),
+    ],
+)
+def test_bars_that_are_not_daily(take, cells, cause):
+    with pytest.raises(InputError, match=rf"(?s){cause}.*\[series"):
+        take("Date,Close\n" + "".join(f"{cell},1.5\n" for cell in cells))
+
+
+def test_a_rarely_traded_stock_is_daily(take):
+    days = [DAYS[0] + timedelta(n) for n in (0, 1, 9, 30, 32, 45, 46, 80, 87)]
+    assert take("Date,Close\n" + "".join(f"{day},1.5\n" for day in days)).rows == len(days)
+
+
+def test_an_archive_must_hold_one_file(take):
+    def archive(*names):
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
+            for name in names:
+                packed.writestr(name, text("Date,Close", "{d},{c}"))
+        return file.getvalue()
+
+    assert take(archive("data/a.csv", "__MACOSX/data/._a.csv")).rows == len(BARS)
+    with pytest.raises(InputError, match=r"holds 2 files \(a.csv, b.csv\)"):
+        take(archive("a.csv", "b.csv"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "row", ['{d},${o},${h},${l},${c},"{v:,}"', "{d},{o} €,{h} €,{l} €,{c} €,{v},"]
+)
+def test_signs_and_footers_need_no_careful_pass(con, take, monkeypatch, row, encoding):
+    monkeypatch.setattr(load, "carefully", None)
+    content = text("Date,Open,High,Low,Close,Volume\n,USD,USD,USD,USD,", row)
+    reading = take(f"{content}\nTotal,,,,,1\nSource: us".encode(encoding))
+    assert (bars(con), reading.left_out) == (BARS, {"heading, note or total": 3})
+
+
+@pytest.mark.parametrize("fault", ['"$1,5"', "$1.2.3", "1 500 x", "$2,500.5"])
+def test_a_fault_deep_among_signed_numbers_is_still_found(take, fault):
+    rows = [f'{DAYS[0] - timedelta(n)},"$1,000.50",' for n in range(3000)]
+    rows[500] = f"{DAYS[0] - timedelta(500)},{fault}" + "," * ("2,5" not in fault)
+    with pytest.raises(InputError, match="line 502"):
+        take("\n".join(["Date,Close", *rows]))
