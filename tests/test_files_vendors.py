@@ -123,6 +123,7 @@ def test_a_market_that_closes_on_sundays_keeps_them(con, take):
         ("Date,Open,High,Low,Close,Volume USD,Volume BTC", "{d},{o},{h},{l},{c},{money},{v}"),
         ("Date,Open,High,Low,Close,Volume_(Currency),Volume_(BTC)", "{d},{o},{h},{l},{c},1,{v}"),
         ("", "{d},{o},{h},{l},{c},{v}"),
+        ("A title,,,,,", "{d:%Y%m%d}000000,{o},{h},{l},{c},{v}"),
         ("", "X;{d:%Y%m%d};{o};{h};{l};{c};{v}"),
         ("Date,Close\n2024-04-12,1\nDate,Open,High,Low,Close,Volume", "{d},{o},{h},{l},{c},{v}"),
     ],
@@ -151,7 +152,14 @@ def test_encodings(con, take, header, encoding):
 
 @pytest.mark.parametrize(
     "name",
-    ["Cierre ajustado", "Bereinigter Schlusskurs", "Clôture ajustée", "수정종가", "收盘价(前复权)"],
+    [
+        "Close (split adjusted)",
+        "Cierre ajustado",
+        "Bereinigter Schlusskurs",
+        "Clôture ajustée",
+        "수정종가",
+        "收盘价(前复权)",
+    ],
 )
 def test_an_adjusted_close_in_any_language(con, take, name):
     take(f"Date,{name},Close\n2024-03-04,1.5,3\n")
@@ -173,6 +181,11 @@ def test_the_fields_of_one_stock_are_no_tickers(take, header):
     with pytest.raises(InputError, match="--columns"):
         take(text(header, "{d},{c},{v}"))
     assert take(text(header, "{d},{c},{v}"), columns="close=*").rows == 2 * len(BARS)
+
+
+def test_an_identifier_shows_that_the_columns_are_no_tickers(take):
+    with pytest.raises(InputError, match="--columns"):
+        take(text("GVKEY,DATE,PX", "1004,{d},{c}"))
 
 
 def test_tickers_of_one_letter_stay_tickers(take):
@@ -273,3 +286,14 @@ def test_a_fault_deep_among_signed_numbers_is_still_found(take, fault):
     rows[500] = f"{DAYS[0] - timedelta(500)},{fault}" + "," * ("2,5" not in fault)
     with pytest.raises(InputError, match="line 502"):
         take("\n".join(["Date,Close", *rows]))
+
+
+@pytest.mark.parametrize("first", range(7))
+def test_a_market_that_never_closes_is_dated_alike_whatever_the_span(take, first):
+    days = [DAYS[first] + timedelta(n) for n in range(24)]
+    rows = "".join(f"{day - timedelta(1)}T16:00:00Z,1\n" for day in days)  # midnight in Hong Kong
+    assert take(f"time,close\n{rows}").first == days[0]
+
+
+def test_positions_cost_no_first_row_of_unix_times(take):
+    assert take("1709510400,7,1.5\n1709596800,7,2.5\n", columns="date=1,close=3").rows == 2

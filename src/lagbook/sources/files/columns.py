@@ -38,7 +38,7 @@ def parse_columns(given: str | Columns | None) -> dict[str, str]:
 
 def typed(columns: Columns) -> str:
     """`columns` as one word of a shell command."""
-    return shlex.quote(",".join(f"{name}={plain(header)}" for name, header in columns.items()))
+    return shlex.quote(",".join(f"{name}={plain(header, 200)}" for name, header in columns.items()))
 
 
 def positions(columns: Columns) -> dict[str, int]:

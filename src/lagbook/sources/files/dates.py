@@ -92,8 +92,8 @@ def parts(cell: str) -> list[str]:
         text = "".join(
             c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
         )
-    if re.fullmatch(r"\d{8}", text):
-        return [text[:4], text[4:6], text[6:]]
+    if re.fullmatch(r"\d{8}(\d{6})?", text):
+        return [text[:4], text[4:6], text[6:8]]
     return _PART.findall(_FILLER.sub(" ", text))
 
 

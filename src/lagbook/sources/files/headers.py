@@ -20,7 +20,7 @@ from lagbook.sources.files.names import LETTERS, VALUES, counts_units, key, mean
 from lagbook.sources.files.numbers import is_number
 from lagbook.sources.files.quoting import shown, some
 from lagbook.sources.files.shapes import numbers_in, shares_behind
-from lagbook.sources.files.unnamed import closes_only, headerless, likely_columns
+from lagbook.sources.files.unnamed import closes_only, headerless, holds_a_day, likely_columns
 
 Label = tuple[str, str]  # what a column's header says: its ticker ("" if none) and its own name
 
@@ -61,7 +61,8 @@ class PriceSearch:
     def _named(self, head: Head, index: int) -> Layout | None:
         if (names := renamed(head[index], self.columns)) is None:
             return None
-        if positions(self.columns) and any(map(is_date, head[index])):
+        data = any(map(holds_a_day, head[index])) or all(map(is_number, head[index]))
+        if positions(self.columns) and data:
             return None
         if {"o", "h", "l", "c"} <= set(map(key, names)) and len(names) < 12:
             spelled = [LETTERS.get(key(name), name) for name in names]

@@ -2,11 +2,12 @@
 
 Midnight in Frankfurt is 22:00 UTC of the day before, and so is the open of the currency market. A
 bar with such a stamp belongs to the next day. A close, at 21:00 UTC say, belongs to its own.
-The weekdays tell the two apart: the wrong reading puts bars on a Saturday or Sunday.
+The weekdays tell the two apart: evenings before run from Sunday, and closes run to Friday.
 """
 
 import re
-from collections import defaultdict
+from calendar import FRIDAY, SUNDAY
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -14,7 +15,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from lagbook.sources.files.dates import YEARS, Dates
+from lagbook.sources.files.dates import YEARS, Dates, is_date
 
 MAX_STAMPS = 200_000  # daily bars have fewer different stamps; any more keep their written dates
 
@@ -51,7 +52,7 @@ def with_instants(dates: Dates, sample: list[str], every: Callable[[], Iterable[
 
 def _is_unix(sample: list[str]) -> bool:
     """Near 1970 a Unix time is short, but unlike any other number it steps by whole hours."""
-    values = sorted({_whole(cell) for cell in sample if _WHOLE.fullmatch(cell)})
+    values = sorted({_whole(c) for c in sample if _WHOLE.fullmatch(c) and not is_date(c)})
     step = median_low([b - a for a, b in pairwise(values)] or [1])
     return bool(values) and (abs(median_low(values)) >= 10**8 or step % 3600 == 0)
 
@@ -88,16 +89,17 @@ def _written(dates: Dates, cell: str) -> _Stamp | None:
 
 def _eves(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
     """The times of day, with their offsets, whose bars belong to the day after the written one."""
-    gains: dict[tuple[int, int | None], int] = defaultdict(int)  # bars taken off a weekend
+    weekdays: dict[tuple[int, int | None], Counter[int]] = defaultdict(Counter)
     for day, minute, offset in stamps:
         if _may_start_a_day(minute, offset):
-            gains[minute, offset] += (day.weekday() > 4) - ((day + _DAY).weekday() > 4)
+            weekdays[minute, offset][day.weekday()] += 1
     eves = set()
-    for minute, offset in gains:
+    for minute, offset in weekdays:
         # Summer time moves a market's stamps by an hour, so those an hour apart vote together.
-        gain = sum(n for (other, _), n in gains.items() if abs(other - minute) <= _HOUR)
+        near = [days for (other, _), days in weekdays.items() if abs(other - minute) <= _HOUR]
+        fridays, sundays = (sum(days[day] for days in near) for day in (FRIDAY, SUNDAY))
         midnight = offset == 0 and minute not in _NEW_YORK_CLOSES
-        if gain > 0 or (gain == 0 and midnight):
+        if sundays > 2 * fridays or (midnight and fridays <= 2 * sundays):
             eves.add((minute, offset))
     return eves
 

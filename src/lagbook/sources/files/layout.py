@@ -77,6 +77,10 @@ def is_dated(cell: str) -> bool:
     return is_date(cell) or period_end(cell) is not None
 
 
+def _is_unit(cell: str) -> bool:
+    return not key(cell) or bool(re.fullmatch(CURRENCIES, cell))
+
+
 def is_row_number(header: str) -> bool:
     return bool(_ROW_NUMBERS.fullmatch(key(header)))
 
@@ -90,7 +94,7 @@ def date_column(names: list[str], below: Head) -> int | None:
     """The column named as a date, else the first that holds dates under a name that is none."""
     if named := [i for i, name in enumerate(names) if meaning(name) == "date"]:
         return min(named, key=lambda i: rank(names[i]))
-    first = below[0] if below else []
+    first = next((row for row in below if not all(map(_is_unit, row))), [])
     pairs = enumerate(zip(names, first, strict=False))
     found = (i for i, (name, cell) in pairs if (is_date if i else is_dated)(cell))
     return next((i for i in found if not is_dated(names[i])), None)

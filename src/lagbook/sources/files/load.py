@@ -16,6 +16,8 @@ from lagbook.sources.files.names import VALUES, key
 from lagbook.sources.files.quoting import path_literal
 from lagbook.sql import literal
 
+BARS = "temp.file_bars"  # the bars of the file that is being read
+
 _STORED = [name for name in VALUES if name != "divisor"]
 _SIGNED = ("prc", "dlyprc", "bidlo", "askhi")  # CRSP puts a minus before a quote that is no trade
 _NO_ACTION = {"dividend": "0", "split": "0, 1"}
@@ -23,7 +25,6 @@ _NO_ACTION = {"dividend": "0", "split": "0, 1"}
 
 def directly(
     con: duckdb.DuckDBPyConnection,
-    table: str,
     grid: Grid,
     dates: Dates,
     mark: str,
@@ -36,12 +37,12 @@ def directly(
         if not (direct := grid.direct(dates, mark, scratch)):
             return None
         list(cells.parse(grid, direct.margins, dates, mark, left_out))
-        _create(con, table, direct.query, grid.layout, ticker)
+        _create(con, direct.query, grid.layout, ticker)
     except (duckdb.Error, InputError, csv.Error):
         return None
     spans = con.execute(f"""
         SELECT ticker, year(min(date)), year(max(date)), count(date) = count(*)
-        FROM temp.{table} GROUP BY ticker
+        FROM {BARS} GROUP BY ticker
     """).fetchall()
     years = range(YEARS.start, date.today().year + 2)  # DuckDB reads the year 62 as 2062
     sound = all(
@@ -53,7 +54,6 @@ def directly(
 
 def carefully(
     con: duckdb.DuckDBPyConnection,
-    table: str,
     grid: Grid,
     dates: Dates,
     mark: str,
@@ -74,13 +74,11 @@ def carefully(
             quote = '"', escape = '"', new_line = '\\r\\n', columns = {{{", ".join(types)}}},
             hive_partitioning = false)
     """
-    _create(con, table, query, layout, ticker)
+    _create(con, query, layout, ticker)
     return left_out
 
 
-def _create(
-    con: duckdb.DuckDBPyConnection, table: str, query: str, layout: Layout, ticker: str
-) -> None:
+def _create(con: duckdb.DuckDBPyConnection, query: str, layout: Layout, ticker: str) -> None:
     """Stacks the tickers that lie side by side in `query`, whose columns are c0, c1, …"""
 
     def stacked(expressions: list[str]) -> str:
@@ -98,7 +96,7 @@ def _create(
         "" if layout.board is None else f", coalesce(trim(c{layout.board}::VARCHAR), '') AS board"
     )
     con.execute(f"""
-        CREATE OR REPLACE TEMP TABLE {table} AS
+        CREATE OR REPLACE TEMP TABLE {BARS} AS
         SELECT * REPLACE (ticker::VARCHAR AS ticker, {", ".join(map(_finite, _STORED))})
         FROM (SELECT {", ".join(columns)}{board} FROM ({query}))
     """)

@@ -43,9 +43,11 @@ LETTERS = {"t": "time", "o": "open", "h": "high", "l": "low", "c": "close", "v":
 # Columns that are never read, and so are no tickers either.
 _OTHER_FIELDS = re.compile(
     r"bid|ask|mid|spread|vwap|turnover|marketcap|shrout|retx?|(log|daily)?returns?|yield|change|chg"
+    r"|offer|redemption|hi|lo|adj(usted)?(open|high|low|volume)"
 )
 _ADJUSTED_WORD = re.compile(
-    r"adj(usted|ustment)?|bereinigt(er)?|a[jg]+i?ust(ado|ee?|ata)|rettificat[ao]|調整後?|[前后]?复权|수정"
+    r"(split)?adj(usted|ustment)?|bereinigt(er)?|a[jg]+i?ust(ado|ee?|ata)|rettificat[ao]"
+    r"|調整後?|[前后]?复权|수정"
 )
 _VOLUME_IN = re.compile(r"(?i:vol(?:ume)?)[ _]\(?(?!.?MA\b)([A-Z]{2,6}|Currency)\)?")
 _MONEY = re.compile(rf"({CURRENCIES})[TC]?|Currency")
@@ -55,14 +57,17 @@ _KNOWN = {
     for name, words in NAMES.items()
     for rank, word in enumerate(words.split())
 }
-_ADJUSTED = re.compile(r"[(\[]((?:adj|bereinigt|ajust|.?复权)\w*)\.?[)\]]", re.IGNORECASE)
+_ADJUSTED = re.compile(
+    r"[(\[](?:split.|dividend.)?((?:adj|bereinigt|ajust|.?复权)\w*)\.?[)\]]", re.IGNORECASE
+)
+_TOOLTIP = re.compile(r"(?<=Close)\s*(Adjusted c|C)lose price adjusted.*")  # on Yahoo's website
 _DECORATION = re.compile(rf"^\d+[a-z]?\. |\(.*\)|\[.*\]|[ _](in )?({CURRENCIES})$", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
 def key(header: str) -> str:
     """A header without numbering, units, case, accents or punctuation: `4. Close ($)` → close."""
-    bare = _DECORATION.sub("", _ADJUSTED.sub(r"\1", header[:200]))
+    bare = _DECORATION.sub("", _ADJUSTED.sub(r"\1", _TOOLTIP.sub("", header[:200])))
     return "".join(c for c in unicodedata.normalize("NFKD", bare.casefold()) if c.isalnum())
 
 

@@ -104,4 +104,6 @@ def _bare(cell: str) -> str:
     """A cell without its currency, and with a plain minus sign."""
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
     text = _CURRENCY.sub("", text, count=1).strip()
+    if text[-1:] == "-" and text[:1].isdigit():  # as accounting systems write it
+        return f"-{text[:-1]}"
     return f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text

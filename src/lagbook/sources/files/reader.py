@@ -44,18 +44,19 @@ def read(
     Call this outside a transaction: a first attempt may fail, which would abort one.
     """
     search, table = PriceSearch(parse_columns(columns)), identifier(table)
+    con.execute(f"DROP TABLE IF EXISTS temp.{table}")
     try:
         with opened(con, path, search) as (grid, scratch):
-            return _read(con, path, table, grid, (ticker or "").strip(), date_format, scratch)
-    except InputError:
-        con.execute(f"DROP TABLE IF EXISTS temp.{table}")
-        raise
+            reading = _read(con, path, grid, (ticker or "").strip(), date_format, scratch)
+        con.execute(f"ALTER TABLE {load.BARS} RENAME TO {table}")
+    finally:
+        con.execute(f"DROP TABLE IF EXISTS {load.BARS}")
+    return reading
 
 
 def _read(
     con: duckdb.DuckDBPyConnection,
     path: Path,
-    table: str,
     grid: Grid,
     given: str,
     date_format: str | None,
@@ -72,11 +73,11 @@ def _read(
     if dates.periods:
         raise not_daily_prices("its rows are months, quarters or years")
 
-    left_out = load.directly(con, table, grid, dates, mark, ticker, scratch)
+    left_out = load.directly(con, grid, dates, mark, ticker, scratch)
     if left_out is None:
-        left_out = load.carefully(con, table, grid, dates, mark, ticker, scratch)
+        left_out = load.carefully(con, grid, dates, mark, ticker, scratch)
     try:
-        bars = tidy(con, table, has_boards=grid.layout.board is not None)
+        bars = tidy(con, has_boards=grid.layout.board is not None)
     except TwoCloses as clash:
         raise InputError(
             f"{clash}{_where(grid, dates, clash)}.\n"
@@ -90,7 +91,7 @@ def _read(
             raise InputError(
                 f"the file holds several tickers ({some(bars.tickers)}). Leave out --ticker."
             )
-        con.execute(f"UPDATE temp.{table} SET ticker = {literal(given)}")
+        con.execute(f"UPDATE {load.BARS} SET ticker = {literal(given)}")
         [renamed_from] = bars.tickers
     columns = grid.layout.columns()
     if (divisor := columns.pop("divisor", None)) and "adj_close" not in columns:

@@ -127,7 +127,7 @@ class _SeriesSearch:
     def why_not(self, head: Head) -> str:
         return (
             f"no column holds dates (found: {some(max(head, key=len), 8)}).\n"
-            "Give a table with a column named Date."
+            "Give a table with a column named Date, and rows under its header."
         )
 
 

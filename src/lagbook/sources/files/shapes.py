@@ -38,6 +38,13 @@ def bar_fields(numbers: Numbers) -> Fields:
     return fields
 
 
+def of_one_instrument(numbers: Numbers) -> bool:
+    """Whether the columns hold a bar's fields or an identifier, and so are not tickers' closes."""
+    fixed = (values[0] for values in numbers.values() if len(values) > 9 and len(set(values)) == 1)
+    has_id = len(numbers) <= MAX_FIELDS and any(v > 999 and v.is_integer() for v in fixed)
+    return has_id or bool(bar_fields(numbers))
+
+
 def shares_behind(numbers: Numbers, volume: int, close: int) -> int:
     """The column of shares traded: `volume`, unless that is another column times the close."""
     if volume not in numbers or close not in numbers or 0.8 < median(numbers[close]) < 1.25:

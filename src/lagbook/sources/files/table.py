@@ -1,5 +1,6 @@
 """Any small table without dates, such as a file of holdings: its header, cells and numbers."""
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import duckdb
 from lagbook.errors import InputError
 from lagbook.sources.files import cells
 from lagbook.sources.files.grid import Grid, Row
-from lagbook.sources.files.layout import Head, Layout
+from lagbook.sources.files.layout import Head, Layout, under
 from lagbook.sources.files.names import key
 from lagbook.sources.files.numbers import is_number
 from lagbook.sources.files.opening import opened
@@ -72,7 +73,8 @@ class _TableSearch:
 def _is_note(grid: Grid, row: list[str]) -> bool:
     first, *others = filter(None, row)
     prose = len(first.split()) > 1 and not any(map(is_number, others)) and not first.isupper()
-    return row == grid.layout.header or prose or bool(_TOTAL.fullmatch(first))
+    blank = not any(map(key, under(grid.layout.date, [row]))) and not any(map(is_number, row))
+    return row == grid.layout.header or prose or blank or bool(_TOTAL.fullmatch(first))
 
 
 def _parsed(grid: Grid, row: Row, mark: str) -> LabelledRow:
@@ -83,4 +85,5 @@ def _parsed(grid: Grid, row: Row, mark: str) -> LabelledRow:
     if not cells.is_ticker(label := texts[grid.layout.date]):
         raise InputError(f"{grid.unit} {line} has no {header[grid.layout.date]}. Fill it in.")
     [value] = cells.numbers(grid, (line, texts), grid.layout.values, mark)
+    value = value if value is not None and math.isfinite(value) else None
     return LabelledRow(f"{grid.unit} {line}", label, value, dict(zip(header, texts, strict=False)))

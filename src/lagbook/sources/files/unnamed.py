@@ -16,9 +16,9 @@ from lagbook.sources.files.layout import (
     ticker_column,
     under,
 )
-from lagbook.sources.files.names import VALUES, is_other_field, key, meaning
+from lagbook.sources.files.names import LETTERS, VALUES, is_other_field, key, meaning
 from lagbook.sources.files.numbers import is_number
-from lagbook.sources.files.shapes import bar_fields, numbers_in
+from lagbook.sources.files.shapes import bar_fields, numbers_in, of_one_instrument
 
 _BAR = ("open", "high", "low", "close", "volume")
 
@@ -41,7 +41,7 @@ def closes_only(head: Head, index: int, certain: bool = False) -> Layout | None:
         len(row) > max(columns) and any(row[i] for i in columns) for row in below[:5] if columns
     ):
         return None
-    if not certain and (_are_fields(tickers) or bar_fields(numbers_in(below, columns))):
+    if not certain and (_are_fields(tickers) or of_one_instrument(numbers_in(below, columns))):
         return None
     ticker = ticker_column(header, below)
     if ticker is not None and any(map(is_number, under(ticker, below))) and ticker in columns:
@@ -56,6 +56,8 @@ def closes_only(head: Head, index: int, certain: bool = False) -> Layout | None:
 
 def headerless(head: Head, given: Fields) -> Layout | None:
     """Rows of a date and a close, of a date and a whole bar, or of the columns `given`."""
+    titles = next((i for i, row in enumerate(head) if any(row[1:])), 0)
+    head = head[titles:]
     first = head[0] if head else []
     date = given.get("date", next((i for i, cell in enumerate(first) if is_date(cell)), None))
     if date is None or date >= len(first) or not re.fullmatch(r"\D{0,12}\d.*", first[date]):
@@ -71,22 +73,25 @@ def headerless(head: Head, given: Fields) -> Layout | None:
             return None
     if not values or not {"close", "adj_close"} & set(fields) or max(fields.values()) >= len(first):
         return None
-    return Layout(numbered(len(first)), 0, date, ticker, {"": fields})
+    return Layout(numbered(len(first)), titles, date, ticker, {"": fields})
 
 
 def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
     """For a refusal: the likeliest header, and the `--columns` that would read the file."""
-    dated = (i for i, row in enumerate(head) if row[1:] and any(map(_holds_a_day, row)))
+    dated = (i for i, row in enumerate(head) if row[1:] and any(map(holds_a_day, row)))
     if (start := next(dated, None)) is None:
         return max(head, key=lambda row: sum(meaning(cell) is not None for cell in row)), {}
     rows = head[start:]
-    header = head[start - 1] if start else []
-    date = next(i for i, cell in enumerate(rows[0]) if _holds_a_day(cell))
+    header = head[start - 1] if start and any(head[start - 1][1:]) else []
+    date = next(i for i, cell in enumerate(rows[0]) if holds_a_day(cell))
     known = {i: meaning(cell) for i, cell in enumerate(header)}
     numbers = numbers_in(rows, [i for i in range(len(rows[0])) if i != date])
     fields = bar_fields(numbers)
     if "close" not in fields:
         prices = [i for i in numbers if not known.get(i) and min(numbers[i]) > 0]
+        prices = [i for i in prices if len(set(numbers[i])) > 1] or prices
+        if len(prices) == 3:  # perhaps a high, a low and a close between them
+            prices = sorted(prices, key=lambda i: sum(numbers[i]))[1:]
         fields = {"close": prices[0]} if prices else {}
     if "close" in known.values():
         fields = {}
@@ -99,11 +104,14 @@ def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
     }
 
 
-def _holds_a_day(cell: str) -> bool:
+def holds_a_day(cell: str) -> bool:
     return is_date(cell) or bool(re.fullmatch(r"1\d{9}(000)*", cell))
 
 
 def _are_fields(names: list[str]) -> bool:
     """Whether headers are an instrument's fields. LOW and OPEN are also tickers, but Low is not."""
     known = [name for name in names if meaning(name) or is_other_field(name)]
-    return 2 * len(known) > len(names) or any(not n.isupper() or key(n) == "high" for n in known)
+    letters = sum(name in LETTERS for name in names)
+    return 2 * (len(known) + letters) > len(names) or any(
+        not n.isupper() or key(n) == "high" for n in known
+    )
