@@ -12,6 +12,7 @@ import duckdb
 
 from lagbook.errors import InputError
 from lagbook.sql import literal
+from lagbook.store.workspace import wal_of
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -98,3 +99,11 @@ def copy_keeping_locks(source: Path, target: Path) -> None:
     )
     if done.returncode:
         raise OSError(done.stderr.strip().rpartition("\n")[2] or f"could not copy {source.name}")
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """Copy a database with the changes that wait in its .wal."""
+    copy_keeping_locks(source, target)
+    wal_of(target).unlink(missing_ok=True)
+    if wal_of(source).exists():
+        copy_keeping_locks(wal_of(source), wal_of(target))

@@ -2,15 +2,19 @@
 
 import re
 import shutil
+import time
 from pathlib import Path
 
 import duckdb
 
-from lagbook.sql import identifier
-from lagbook.store import schema
-from lagbook.store.connection import Connection, attach, connect, copy_keeping_locks
-from lagbook.store.working import Store, recover_leftover_wal
-from lagbook.store.workspace import Workspace, replace_durably, wal_of
+from lagbook import sql
+from lagbook.concerns import Concern
+from lagbook.errors import LagbookError
+from lagbook.store import blocks, carrying, clashes, concerns, rebuilding, schema
+from lagbook.store.connection import Connection, attach, connect
+from lagbook.store.schema import Object
+from lagbook.store.working import CARRYING, REBUILDING, Store, recover_leftover_wal
+from lagbook.store.workspace import Workspace, flush, replace_durably, wal_of
 
 _RUNS = "select run_id, epoch_us(started_at) from {}.internal.runs"
 
@@ -19,92 +23,128 @@ class _Foreign(Exception):
     """The published file holds runs that the working database never made: a restored backup."""
 
 
+_OBSTACLES = (duckdb.Error, PermissionError, _Foreign)
+
+
 def publish(store: Store) -> str | None:
-    """Publish. If that cannot be done, leave a snapshot for lagbook's own readers and say why."""
-    workspace = store.workspace
+    """Publish. If that cannot be done, leave a snapshot for lagbook's own readers and say why.
+
+    It may store concerns, about a damaged file or about an analyst's object that was in the way.
+    """
+    began, workspace = time.perf_counter(), store.workspace
+    copy, obstacle = workspace.scratch / "next.duckdb", None
     store.compact_if_grown()
-    ours = set(schema.objects(store.con, "lagbook"))
-    history = set(store.con.execute(_RUNS.format("lagbook")).fetchall())
-    copy = workspace.scratch / "next.duckdb"
-    with store.detached():
-        shutil.copyfile(workspace.working, copy)
+    ours = schema.record_own_objects(store.con)
+    # A read-only connection is refused while a writer is attached, and keeps new writers out.
+    with connect() as guard:
         try:
-            _swap_in(workspace, copy, ours, history)
-        except (duckdb.Error, PermissionError, _Foreign) as error:
-            if "No space left" in str(error):
-                raise
-            replace_durably(copy, workspace.snapshot)
-            return _why_not(error)
+            theirs, found = _analysts_objects(store, guard, ours)
+            concerns.replace(store.con, CARRYING, found)
+        except _OBSTACLES as error:
+            obstacle = _why_not(error)
+        _copy_working(store, copy)
+        try:
+            if not obstacle and theirs:
+                carrying.merge(workspace, theirs, copy)
+            _stamp(store, copy, began)
+            if not obstacle:
+                _swap_in(workspace, copy, guard)
+        except _OBSTACLES as error:
+            obstacle = _why_not(error)
+    if obstacle:
+        replace_durably(copy, workspace.snapshot)
+        return obstacle
     workspace.snapshot.unlink(missing_ok=True)
-    for stale in workspace.private.glob("held-*"):
+    for stale in workspace.private.glob("copy-*"):
         stale.unlink(missing_ok=True)
     return None
 
 
-def _swap_in(
-    workspace: Workspace, copy: Path, ours: set[tuple[str, str, str]], history: set[tuple[int, int]]
-) -> None:
+def _analysts_objects(
+    store: Store, guard: Connection, ours: set[Object]
+) -> tuple[Path | None, list[Concern]]:
+    """A file with what analysts made in the published one, if they made anything."""
+    workspace = store.workspace
+    if not workspace.published.exists():
+        return None, []
+    try:
+        attach(guard, workspace.published, "old", read_only=True)
+        found = schema.objects(guard, "old")
+    except duckdb.Error as error:
+        if not blocks.is_corruption(error):
+            raise
+        return carrying.start_over(workspace)
+    own = schema.still_own(_made_by_lagbook(store, guard, ours), found)
+    if own.issuperset(found) and not clashes.indexes(guard, "old"):
+        workspace.yours.unlink(missing_ok=True)
+        return None, []
+    return carrying.set_apart(workspace, own, ours, carrying.count_cells(store.con, "lagbook"))
+
+
+def _made_by_lagbook(store: Store, guard: Connection, ours: set[Object]) -> set[Object]:
+    """What the published file lists as lagbook's. If damage hides the list, today's must do."""
+    try:
+        if not schema.format_of(guard, "old", store.workspace.published.name):
+            return set()
+        history = set(store.con.execute(_RUNS.format("lagbook")).fetchall())
+        if not history.issuperset(guard.execute(_RUNS.format("old")).fetchall()):
+            raise _Foreign
+        return schema.recorded(guard, "old", schema.OWN)
+    except duckdb.Error as error:
+        if not blocks.is_corruption(error):
+            raise
+        return ours
+
+
+def _copy_working(store: Store, copy: Path) -> None:
+    """It is the copy that is checked, since that is what takes the good file's place."""
+    workspace = store.workspace
+    with store.detached():
+        shutil.copyfile(workspace.working, copy)
+        if not blocks.is_damaged(copy):
+            return
+        mended = rebuilding.mend(workspace)
+    if mended:
+        concerns.replace(store.con, REBUILDING, [mended])
+        with store.detached():
+            shutil.copyfile(workspace.working, copy)
+    if not mended or blocks.is_damaged(copy):
+        raise LagbookError(
+            "The working database was damaged during this run, so lagbook.duckdb was left as it "
+            "was. Check the disk, then run again: the working database will be rebuilt."
+        )
+
+
+def _stamp(store: Store, copy: Path, began: float) -> None:
+    """Give the newest run the time that this took, in both files."""
+    flush(copy)
+    stamp = sql.read("catalog/stamp_publish"), {"seconds": round(time.perf_counter() - began, 3)}
+    with connect() as con:
+        attach(con, copy, "lagbook")
+        con.execute("use lagbook").execute(*stamp).execute("checkpoint lagbook")
+    store.con.execute(*stamp)
+
+
+def _swap_in(workspace: Workspace, copy: Path, guard: Connection) -> None:
     published, wal = workspace.published, wal_of(workspace.published)
-    # A read-only connection is refused while a writer is attached, and keeps new writers out.
-    with connect() as guard:
-        if published.exists():
-            attach(guard, published, "old", read_only=True)
-            is_ours = schema.format_of(guard, "old", published.name) > 0
-            if is_ours and not history.issuperset(guard.execute(_RUNS.format("old")).fetchall()):
-                raise _Foreign
-            replaced = schema.own_objects(guard, "old") if is_ours else set()
-            if set(schema.objects(guard, "old")) - replaced:
-                _carry_over(workspace, copy, replaced, ours)
-            shutil.copymode(published, copy)
+    if published.exists():
+        shutil.copymode(published, copy)
+    try:
+        # Left beside the new file, the old one's .wal would be replayed into it.
+        if wal.exists():
+            wal.replace(workspace.private / "leftover.wal")
         try:
-            # Left beside the new file, the old one's .wal would be replayed into it.
-            if wal.exists():
-                wal.replace(workspace.private / "leftover.wal")
-            try:
-                replace_durably(copy, published)
-            except PermissionError:  # Windows cannot replace a file that is open, even by us
-                guard.close()
-                replace_durably(copy, published)
-        finally:
-            recover_leftover_wal(workspace)
-
-
-def _carry_over(
-    workspace: Workspace,
-    copy: Path,
-    replaced: set[tuple[str, ...]],
-    ours: set[tuple[str, str, str]],
-) -> None:
-    """Make `copy` the published file with lagbook's objects renewed, and the rest untouched."""
-    theirs = workspace.scratch / "theirs.duckdb"
-    copy_keeping_locks(workspace.published, theirs)
-    if wal_of(workspace.published).exists():
-        copy_keeping_locks(wal_of(workspace.published), wal_of(theirs))
-    with connect(spill=workspace.scratch / "spill") as con:
-        attach(con, theirs, "theirs")
-        _drop_ours(con, replaced, ours)
-        attach(con, copy, "lagbook", read_only=True)
-        con.execute("checkpoint theirs; copy from database lagbook to theirs; checkpoint theirs")
-    theirs.replace(copy)
-
-
-def _drop_ours(
-    con: Connection, replaced: set[tuple[str, ...]], ours: set[tuple[str, str, str]]
-) -> None:
-    found = schema.objects(con, "theirs")
-    taken = {(place, name.casefold()) for _, place, name in ours}
-    names = {name.casefold() for _, _, name in found}
-    for kind, place, name in found:
-        path = identifier("theirs", place, name)
-        if kind != "schema" and (kind, place, name) in replaced:
-            con.execute(f"drop {kind} {path}")
-        elif kind in ("table", "view") and (place, name.casefold()) in taken:
-            while name.casefold() in names:  # an analyst's table has a name that lagbook needs
-                name += "_yours"
-            con.execute(f"alter {kind} {path} rename to {identifier(name)}")
+            replace_durably(copy, published)
+        except PermissionError:  # Windows cannot replace a file that is open, even by us
+            guard.close()
+            replace_durably(copy, published)
+    finally:
+        recover_leftover_wal(workspace)
 
 
 def _why_not(error: Exception) -> str:
+    if "No space left" in str(error):  # a snapshot would not fit either
+        raise error
     if isinstance(error, _Foreign):
         return (
             "lagbook.duckdb was not updated: it holds runs that are not this workspace's. To go on "

@@ -1,24 +1,43 @@
 """Read-only access that never gets in the way of a run."""
 
-import os
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
+from lagbook import sql
+from lagbook.cache import cache_folder, is_writable
 from lagbook.errors import InputError, LagbookError
 from lagbook.store import schema
-from lagbook.store.connection import HELD, Connection, attach, connect, copy_keeping_locks
-from lagbook.store.workspace import Workspace
+from lagbook.store.blocks import is_corruption
+from lagbook.store.clashes import make_room
+from lagbook.store.connection import (
+    HELD,
+    Connection,
+    attach,
+    connect,
+    copy_database,
+    copy_keeping_locks,
+)
+from lagbook.store.troubles import damage_explained
+from lagbook.store.workspace import Workspace, wal_of
 
 
 @contextmanager
 def reader(workspace: Workspace) -> Iterator[Connection]:
-    """The newest published rows: lagbook.duckdb, or a private copy if that is behind or held."""
-    with connect() as con:
-        _attach_newest(con, workspace)
-        schema.format_of(con, "lagbook", workspace.published.name)
+    """The newest published rows, in this release's relations. A private copy stands in for
+    lagbook.duckdb when that is behind, held by a writer, or written by an earlier release."""
+    with damage_explained(), connect() as con:
+        source = _attach_newest(con, workspace)
+        if schema.format_of(con, "lagbook", source.name) and not schema.is_current(
+            con, source.name
+        ):
+            upgraded = _private_copy(workspace, source, upgrade=True)
+            con.execute("detach lagbook")
+            attach(con, upgraded, "lagbook", read_only=True)
         con.execute("use lagbook")
         yield con
 
@@ -29,6 +48,8 @@ def users_query() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
+        if is_corruption(error):
+            raise
         if "read-only mode" in str(error):
             raise InputError(
                 "Queries here are read-only. To add your own tables, open lagbook.duckdb in DuckDB."
@@ -36,10 +57,10 @@ def users_query() -> Iterator[None]:
         raise InputError(str(error).strip()) from None
 
 
-def _attach_newest(con: Connection, workspace: Workspace) -> None:
+def _attach_newest(con: Connection, workspace: Workspace) -> Path:
     if workspace.snapshot.exists():
         with suppress(*HELD):  # unless a publish has removed it since
-            return attach(con, workspace.snapshot, "lagbook", read_only=True)
+            return _attached(con, workspace.snapshot)
     if not workspace.published.exists():
         remedy = "lagbook run" if workspace.settings.exists() else "lagbook init AAPL MSFT"
         remedy = "lagbook publish" if workspace.working.exists() else remedy
@@ -48,30 +69,54 @@ def _attach_newest(con: Connection, workspace: Workspace) -> None:
             "or name the workspace with -C DIR."
         )
     try:
-        return attach(con, workspace.published, "lagbook", read_only=True)
+        return _attached(con, workspace.published)
     except HELD as error:
         cause = str(error).splitlines()[0]
     for _ in range(3):
         with suppress(*HELD, FileNotFoundError):
-            return attach(con, _copy_of_held(workspace), "lagbook", read_only=True)
+            return _attached(con, _private_copy(workspace, workspace.published))
     raise LagbookError(f"Cannot read lagbook.duckdb: {cause}\nRun `lagbook publish`.")
 
 
-def _copy_of_held(workspace: Workspace) -> Path:
-    """A copy of the published file, reused until that changes. One torn by a write is not kept."""
+def _attached(con: Connection, path: Path) -> Path:
+    attach(con, path, "lagbook", read_only=True)
+    return path
+
+
+def _private_copy(workspace: Workspace, source: Path, *, upgrade: bool = False) -> Path:
+    """A copy, reused until its source changes. One torn by a write is not kept."""
+    folder = workspace.private
+    if not is_writable(folder):
+        folder = cache_folder() / "copies" / hashlib.sha256(bytes(workspace.root)).hexdigest()[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+    kind, files = ("upgraded", [source, wal_of(source)]) if upgrade else ("held", [source])
 
     def name() -> Path:
-        stat = workspace.published.stat()
-        return workspace.private / f"held-{stat.st_ino}-{stat.st_mtime_ns}.duckdb"
+        stats = [path.stat() for path in files if path.exists()]
+        state = [(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats]
+        release = [sql.migrations(), schema.digest_of_views()] if upgrade else []
+        digest = hashlib.sha256(repr([state, release]).encode()).hexdigest()
+        return folder / f"copy-{kind}-{digest[:16]}.duckdb"
 
     copy = name()
-    if not copy.exists():
-        workspace.private.mkdir(exist_ok=True)
-        for stale in workspace.private.glob("held-*.duckdb"):
-            stale.unlink(missing_ok=True)
-        partial = copy.with_suffix(f".{os.getpid()}")
-        copy_keeping_locks(workspace.published, partial)
+    if copy.exists():
+        return copy
+    for stale in set(folder.glob(f"copy-{kind}-*.duckdb")) - {copy}:
+        stale.unlink(missing_ok=True)
+    with TemporaryDirectory(prefix="reading-", dir=folder) as scratch:
+        partial = Path(scratch) / copy.name
+        (_copy_upgraded if upgrade else copy_keeping_locks)(source, partial)
         if name() == copy:
             partial.replace(copy)
-        partial.unlink(missing_ok=True)
     return copy
+
+
+def _copy_upgraded(source: Path, target: Path) -> None:
+    copy_database(source, target)
+    with connect(spill=target.with_name("spill")) as con:
+        attach(con, target, "lagbook")
+        con.execute("use lagbook")
+        made = schema.recorded(con, "lagbook", schema.OWN)
+        make_room(con, schema.still_own(made, schema.objects(con, "lagbook")), schema.built_in())
+        schema.upgrade(con, source.name)
+        con.execute("checkpoint lagbook")

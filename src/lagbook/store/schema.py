@@ -1,6 +1,7 @@
 """The format version, migrations, and the public relations with their comments."""
 
 import hashlib
+from collections.abc import Iterable
 
 from lagbook import sql
 from lagbook.errors import LagbookError
@@ -33,6 +34,12 @@ PUBLIC_VIEWS = (
 """Each comes after those that it reads."""
 MACRO = "prices_as_of"
 
+Object = tuple[str, str, str]
+"""The kind, schema and name of something in a database."""
+RELATIONS = ("table", "view", "macro table")
+OWN, BUILT_IN = "objects", "built_in"
+"""Where a database lists all that lagbook made in it, and the views and macros of its release."""
+
 
 def get(con: Connection, key: str, database: str = "lagbook") -> str | None:
     return value(con, f"select value from {database}.internal.meta where key = ?", key)
@@ -58,26 +65,46 @@ def format_of(con: Connection, database: str, file_name: str) -> int:
     return version
 
 
-def objects(con: Connection, database: str) -> list[tuple[str, str, str]]:
-    """Kind, schema and name of everything in an attached database."""
-    parts = [
-        "select 'table', schema_name, table_name, database_name from duckdb_tables()",
-        "select 'view', schema_name, view_name, database_name from duckdb_views() "
-        "where not internal",
-        "select 'sequence', schema_name, sequence_name, database_name from duckdb_sequences()",
-        "select 'type', schema_name, type_name, database_name from duckdb_types() "
-        "where not internal",
-        "select 'schema', schema_name, '', database_name from duckdb_schemas() where not internal",
-        "select replace(function_type, 'table_macro', 'macro table'), schema_name, function_name,"
-        " database_name from duckdb_functions() where not internal",
-    ]
-    query = f"select kind, schema, name from ({' union '.join(parts)}) o(kind, schema, name, db)"
-    return con.execute(f"{query} where db = ? order by all", [database]).fetchall()
+def objects(con: Connection, database: str) -> dict[Object, str | None]:
+    """Everything in an attached database, with its comment."""
+    rows = con.execute(sql.read("catalog/objects"), {"database": database}).fetchall()
+    return {(kind, schema, name): comment for kind, schema, name, comment in rows}
 
 
-def own_objects(con: Connection, database: str) -> set[tuple[str, ...]]:
-    """What lagbook made in an attached database, as the release that wrote it recorded."""
-    return {tuple(line.split(",")) for line in (get(con, "objects", database) or "").splitlines()}
+def built_in() -> set[Object]:
+    """The views and macros that this release makes."""
+    return {
+        *(("view", "internal", name) for name in HELPER_VIEWS),
+        *(("view", "main", name) for name in PUBLIC_VIEWS),
+        ("macro table", "main", MACRO),
+    }
+
+
+def recorded(con: Connection, database: str, key: str) -> set[Object]:
+    listed = [line.split(",", 2) for line in (get(con, key, database) or "").splitlines()]
+    return {(kind, schema, name) for kind, schema, name in listed}
+
+
+def record_own_objects(con: Connection) -> set[Object]:
+    """Note that everything in the working database is lagbook's, the features' relations too."""
+    found = objects(con, "lagbook")
+    for kind, schema, name in _unsigned(found):
+        con.execute(f"comment on {kind} {identifier(schema, name)} is 'Made by lagbook.'")
+    _record(con, OWN, found)
+    return set(found)
+
+
+def still_own(made: set[Object], found: dict[Object, str | None]) -> set[Object]:
+    """Those that lagbook made and no analyst has replaced. Replacing one drops its comment."""
+    return made.intersection(found) - _unsigned(found)
+
+
+def _unsigned(found: dict[Object, str | None]) -> set[Object]:
+    return {one for one in found if one[0] in RELATIONS and one[1] == "main" and not found[one]}
+
+
+def _record(con: Connection, key: str, made: Iterable[Object]) -> None:
+    put(con, key, "\n".join(sorted(map(",".join, made))))
 
 
 def migrate(con: Connection, start: int, stop: int | None = None) -> None:
@@ -86,22 +113,40 @@ def migrate(con: Connection, start: int, stop: int | None = None) -> None:
         put(con, "format", version)
 
 
+def is_current(con: Connection, file_name: str) -> bool:
+    """Whether the database `lagbook` has this release's format and views."""
+    version = format_of(con, "lagbook", file_name)
+    return version == len(sql.migrations()) and get(con, "views") == digest_of_views()
+
+
+def digest_of_views() -> str:
+    files = sorted([*sql.FOLDER.glob("views/*.sql"), *sql.FOLDER.glob("columns/*.toml")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
 def upgrade(con: Connection, file_name: str) -> None:
     """Bring the database in use to this release's format and views, all at once or not at all."""
-    version = format_of(con, "lagbook", file_name)
-    files = sorted([*sql.FOLDER.glob("views/*.sql"), *sql.FOLDER.glob("columns/*.toml")])
-    views = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    if version == len(sql.migrations()) and get(con, "views") == views:
+    if is_current(con, file_name):
         return
+    version = format_of(con, "lagbook", file_name)
     with transaction(con):
-        for kind, schema, name in objects(con, "lagbook"):
-            if kind in ("view", "macro table"):
-                con.execute(f"drop {kind} {identifier(schema, name)}")
+        if version:
+            _drop_views(con)
         migrate(con, version)
         create_helper_views(con)
         _create_public_relations(con)
-        put(con, "views", views)
-        put(con, "objects", "\n".join(map(",".join, objects(con, "lagbook"))))
+        put(con, "views", digest_of_views())
+        _record(con, BUILT_IN, built_in())
+
+
+def _drop_views(con: Connection) -> None:
+    """Those of the release that wrote the database, and whatever has a name that is needed now."""
+    earlier = recorded(con, "lagbook", BUILT_IN) or recorded(con, "lagbook", OWN)
+    needed = {(schema, name) for _, schema, name in built_in()}
+    for kind, schema, name in objects(con, "lagbook"):
+        was_built_in = kind != "table" and (kind, schema, name) in earlier
+        if kind in RELATIONS and (was_built_in or (schema, name.casefold()) in needed):
+            con.execute(f"drop {kind} {identifier(schema, name)}")
 
 
 def create_helper_views(con: Connection) -> None:

@@ -6,13 +6,28 @@ from contextlib import contextmanager
 import duckdb
 
 from lagbook.errors import LagbookError
+from lagbook.store.blocks import is_corruption
+
+
+@contextmanager
+def damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        if not is_corruption(error):
+            raise
+        raise LagbookError(
+            f"A database file is damaged: {str(error).splitlines()[0]}\n"
+            "Run `lagbook publish`, which rebuilds it from the other copy."
+        ) from error
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Trouble with the disk, as a short message."""
     try:
-        yield
+        with damage_explained():
+            yield
     except (
         OSError,
         duckdb.IOException,

@@ -5,22 +5,27 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 import duckdb
 from filelock import FileLock, Timeout
 
 from lagbook import clock
 from lagbook.errors import LagbookError
-from lagbook.sql import identifier
-from lagbook.store import schema
-from lagbook.store.connection import HELD, Connection, attach, connect, copy_keeping_locks
+from lagbook.store import concerns, schema
+from lagbook.store.connection import Connection, attach, connect, value
+from lagbook.store.rebuilding import make_whole
 from lagbook.store.workspace import Workspace, replace_durably, wal_of
 
 log = logging.getLogger("lagbook")
 
 PATIENCE_SECONDS = 3600
 GROWTH_BEFORE_COMPACTING = 1.6
+REBUILDING, CARRYING = "rebuilding", "carrying"
+"""The steps whose concerns are about the working file, and about the published one."""
+_WAS_PUBLISHED = (
+    "select publish_seconds > 0 from internal.runs order by run_id desc limit 1"
+)
 
 
 class Store:
@@ -75,12 +80,16 @@ def open_store(workspace: Workspace, command: str) -> Iterator[Store]:
         stack.callback(shutil.rmtree, workspace.scratch, ignore_errors=True)
         store = Store(workspace)
         stack.callback(store.con.close)
-        if workspace.working.exists():
-            _refuse_newer_formats(store.con, workspace)
-        else:
-            _create(workspace)
+        rebuilt = make_whole(workspace)
+        _refuse_newer_formats(store.con, workspace)
         store.attach()
         schema.upgrade(store.con, "The working database")
+        if value(store.con, _WAS_PUBLISHED):  # so these have been told
+            for step in (REBUILDING, CARRYING):
+                concerns.replace(store.con, step, [])
+        if rebuilt:
+            log.warning("%s.", rebuilt.detail[0].upper() + rebuilt.detail[1:])
+            concerns.replace(store.con, REBUILDING, [rebuilt])
         yield store
 
 
@@ -124,46 +133,13 @@ def _refuse_newer_formats(con: Connection, workspace: Workspace) -> None:
     for path in (workspace.working, workspace.published):
         try:
             attach(con, path, "stored", read_only=True)
-        except (*HELD, duckdb.SerializationException) as error:
+            schema.format_of(con, "stored", path.name)
+        except duckdb.Error as error:
             if path == workspace.published:
                 return
             raise LagbookError(
                 f"Cannot open {path}: {str(error).splitlines()[0]}\nClose whatever has it open. "
-                "If it is damaged, delete it: it is rebuilt from lagbook.duckdb."
+                "If nothing has, delete it: it is rebuilt from lagbook.duckdb."
             ) from None
-        schema.format_of(con, "stored", path.name)
-        con.execute("detach stored")
-
-
-def _create(workspace: Workspace) -> None:
-    """A new working database, holding lagbook's rows from the last published one if there is one.
-
-    The published file is copied without its .wal, which only an analyst can have written.
-    """
-    fresh, old = workspace.scratch / "fresh.duckdb", workspace.scratch / "old.duckdb"
-    source = workspace.snapshot if workspace.snapshot.exists() else workspace.published
-    with connect(spill=workspace.scratch / "spill") as con:
-        attach(con, fresh, "lagbook")
-        con.execute("use lagbook")
-        if source.exists():
-            copy_keeping_locks(source, old)
-            try:
-                attach(con, old, "old", read_only=True)
-            except duckdb.Error:
-                raise LagbookError(
-                    f"{source} is not a database that can be read. Move it away to start afresh."
-                ) from None
-            if version := schema.format_of(con, "old", source.name):
-                log.warning("The working database is missing; rebuilding it from %s.", source.name)
-                schema.migrate(con, 0, version)
-                con.execute("delete from internal.meta")
-                for kind, *name in schema.objects(con, "lagbook"):
-                    if kind == "table":
-                        con.execute(
-                            f"insert into {identifier(*name)} by name from old.{identifier(*name)}"
-                        )
-                con.execute("delete from internal.meta where key = 'views'")
-        con.execute("checkpoint lagbook")
-    with suppress(FileNotFoundError):
-        wal_of(workspace.working).unlink()
-    replace_durably(fresh, workspace.working)
+        finally:
+            con.execute("detach database if exists stored")

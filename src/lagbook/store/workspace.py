@@ -14,6 +14,8 @@ class Workspace:
         self.working = self.private / "work.duckdb"
         self.snapshot = self.private / "snapshot.duckdb"
         """Exists only while the published file is behind."""
+        self.yours = self.private / "yours.duckdb"
+        """The analysts' own objects as last published, in case lagbook.duckdb is damaged."""
         self.scratch = self.private / "scratch"
         """Half-made files. Whoever takes the lock empties it."""
         self.failure = self.private / "failure.txt"
@@ -30,10 +32,14 @@ def wal_of(database: Path) -> Path:
     return database.with_name(database.name + ".wal")
 
 
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 def replace_durably(finished: Path, target: Path) -> None:
     """Move a file into place, so that even a power cut leaves the old one or the new one."""
-    with finished.open("rb+") as file:
-        os.fsync(file.fileno())
+    flush(finished)
     finished.replace(target)
 
 
