@@ -1,18 +1,15 @@
--- One row per bar in `moves`, with what was `found` repaired or left out.
-with standing as (
-    from found where action <> 'noted' or (rule = 'gap' and not accepted)
-),
-
-by_day as (
+-- One row per bar, with the repairs made and the exclusions left out. Reads `moves` and `new_findings`.
+with by_day as (
     select
         ticker,
         date,
-        bool_or(rule in ('spike', 'stale_feed')) as no_price,
-        bool_or(rule = 'bad_range') as no_range,
-        bool_or(rule in ('gap', 'large_move')) as no_return
+        bool_or(leaves_out = 'bar') as no_price,
+        bool_or(leaves_out = 'range') as no_range,
+        bool_or(leaves_out = 'return') as no_return
     from (
-        select ticker, rule, unnest(generate_series(date, last_date, interval 1 day))::date as date
-        from standing
+        select ticker, leaves_out, unnest(generate_series(date, last_date, interval 1 day))::date as date
+        from new_findings
+        where leaves_out is not null
     )
     group by all
 ),
@@ -26,7 +23,7 @@ shifts as (
         exp(sum(adj_shift) over later) as adj_factor,
         exp(coalesce(sum(price_shift) over later, 0)) as price_factor,
         exp(-coalesce(sum(price_shift) filter (rule = 'unapplied_split') over later, 0)) as shares
-    from standing
+    from new_findings
     where adj_shift is not null
     window later as (partition by ticker order by date desc)
 ),

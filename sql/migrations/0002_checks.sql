@@ -20,3 +20,6 @@ create table internal.seams (
     date date not null,             -- the first bar of the later one
     has_both_closes boolean not null  -- the new file gave a close and an adjusted close
 );
+
+-- The user accepted a change of unit that held the ticker. NULL until the checks have seen the row.
+alter table internal.accepted add column confirms_unit boolean;

@@ -1,14 +1,38 @@
-"""Running the checks in sql/checks/ on the bars that changed."""
+"""Running the checks in sql/checks/ on the bars that changed.
+
+The rules read these temporary relations. Each is defined by its file in sql/checks/working/.
+
+| relation       | one row per                                                    |
+|----------------|----------------------------------------------------------------|
+| `scope`        | ticker whose bars have changed, with the days to check         |
+| `moves`        | bar in that scope, beside the bar before it                    |
+| `suspects`     | move that is large or odd, with what is usual before it        |
+| `new_findings` | finding of the rules that have run so far                      |
+| `unexplained`  | suspect move that none of those findings accounts for          |
+"""
 
 from lagbook import sql
 from lagbook.store.connection import Connection, value
 
-FIRST_CHECKS = ("bad_price", "bad_range", "gap", "stale_feed", "unapplied_split")
-JUMP_CHECKS = ("unit_flip", "spike", "large_move")
-"""Each sees only the jumps that the ones before it left unexplained."""
+RULES = (
+    "bad_price",
+    "bad_close",
+    "bad_range",
+    "gap",
+    "stale_feed",
+    "unapplied_split",
+    "unit_flip",
+    "spike",
+    "no_trade",
+    "seam",
+    "false_dividend",
+    "misapplied_dividend",
+    "large_move",
+)
+"""In sql/checks/rules/. Each sees only the moves that the ones before it left unexplained."""
 
-CONTEXT_BARS = 45
-"""More than any check or feature looks back."""
+HISTORY_RULES = ("close_is_open", "tick_bounce")
+"""In sql/checks/history/. They describe a ticker's whole history, and change no earlier feature."""
 
 
 def run_checks(con: Connection) -> None:
@@ -18,73 +42,40 @@ def run_checks(con: Connection) -> None:
     `dirty_from` on take the place of the stored features.
 
     New bars are checked with only the bars just before them, and appended. A ticker is done whole
-    if those show more than a note, since a repair reaches back through its history.
+    if they call for a repair, which reaches back through its history, or change an earlier finding.
     """
-    con.execute(
-        f"""
-        create or replace temp table scope as
-        with context as (
-            select ticker, max(date, {CONTEXT_BARS})[-1] as since
-            from internal.bars join internal.tickers using (ticker)
-            where date < dirty_from
-            group by all
-        )
-        select ticker, calendar, first_date, last_date, dirty_from,
-            coalesce(since, first_date) as since
-        from internal.tickers left join context using (ticker)
-        where dirty_from is not null
-        """
-    )
-    _check(con)
-    troubled = """
-        select ticker from scope
-        join (select ticker, last_date as until, action from internal.findings
-              union all select ticker, last_date, action from found) using (ticker)
-        where action <> 'noted' and until >= since
-    """
-    whole = f"ticker in ({troubled})"
-    again = value(con, f"select count(*) from scope where since > first_date and {whole}")
-    con.execute(f"update scope set since = first_date, dirty_from = first_date where {whole}")
-    if again:
-        _check(con)
-    con.execute(
-        f"""
-        delete from internal.findings old using scope
-        where old.ticker = scope.ticker and old.date >= dirty_from;
-        insert into internal.findings by name select * exclude (accepted) from found new
-        semi join scope on new.ticker = scope.ticker and new.date >= scope.dirty_from;
-        create or replace temp view checked as {sql.read("features/checked")}
-        """
-    )
+    con.execute(sql.read("checks/confirm_units"))
+    _make(con, "table", "scope")
+    _apply_rules(con)
+    in_part = "select count(*) from scope where since > first_date"
+    before = value(con, in_part)
+    con.execute(sql.read("checks/widen_scope"))
+    if value(con, in_part) < before:
+        _apply_rules(con)
+    con.execute(sql.read("checks/working/is_coarse"))
+    for rule in HISTORY_RULES:
+        _add_findings(con, "history", rule)
+    con.execute(sql.read("checks/store"))
+    con.execute(f"create or replace temp view checked as {sql.read('features/checked')}")
 
 
 def drop_working_tables(con: Connection) -> None:
-    con.execute("drop view checked; drop view unexplained; drop table moves; drop table jumps")
+    con.execute("drop view checked; drop view unexplained; drop table moves; drop table suspects")
 
 
-def _check(con: Connection) -> None:
-    con.execute(
-        f"""
-        create or replace temp table moves as {sql.read("checks/moves")};
-        create or replace temp table jumps as {sql.read("checks/jumps")};
-        create or replace temp table found as
-            select *, false as accepted from internal.findings limit 0;
-        create or replace temp view unexplained as {sql.read("checks/unexplained")}
-        """
-    )
-    for rule in (*FIRST_CHECKS, *JUMP_CHECKS):
-        con.execute(
-            f"insert into found by name select *, '{rule}' as rule, false as accepted "
-            f"from ({sql.read(f'checks/{rule}')})"
-        )
-    # Accepting lifts a hold, but cannot give a return to a price that is not positive.
-    con.execute(
-        """
-        update found set
-            accepted = true,
-            action = if(rule = 'bad_price', 'excluded', 'noted'),
-            detail = 'accepted: ' || detail
-        where (ticker, date) in (select ticker, date from internal.accepted);
-        update found set doubts_move = rule = 'large_move' and action <> 'noted'
-        """
-    )
+def _apply_rules(con: Connection) -> None:
+    for table in ("moves", "suspects", "new_findings"):
+        _make(con, "table", table)
+    _make(con, "view", "unexplained")
+    for rule in RULES:
+        _add_findings(con, "rules", rule)
+    con.execute(sql.read("checks/accept"))
+
+
+def _make(con: Connection, kind: str, name: str) -> None:
+    con.execute(f"create or replace temp {kind} {name} as {sql.read(f'checks/working/{name}')}")
+
+
+def _add_findings(con: Connection, folder: str, rule: str) -> None:
+    query = sql.read(f"checks/{folder}/{rule}")
+    con.execute(f"insert into new_findings by name select *, ? as rule from ({query})", [rule])

@@ -1,4 +1,4 @@
--- One row per bar that follows missing trading days.
+-- One row per bar that follows missing trading days. Reads `moves`.
 select
     ticker,
     date,
@@ -7,6 +7,7 @@ select
     format(
         '{} trading day{} missing before this one, so its move is not a daily return',
         days_missing, if(days_missing = 1, ' is', 's are')
-    ) as detail
+    ) as detail,
+    'return' as leaves_out
 from moves
 where days_missing > 0

@@ -1,4 +1,4 @@
--- One row per large, surprising move that no other check explains.
+-- One row per large, surprising move that no other check explains. Reads `unexplained`.
 with judged as (
     select
         *,
@@ -9,13 +9,16 @@ with judged as (
             -- Until the next bar comes, a bad tick and a real move look the same.
             when is_last then 'held'
             when ratio > 9 then 'excluded'
+            -- What trades on every day of the week is no share, and is never split.
+            when calendar like 'daily %' then 'noted'
+            when ratio > 4.4 then 'excluded'
             when traded is null and ratio < 1.75 then 'noted'
             when from_split_ratio < 0.03 + if(traded is null, 0, usual_move) then 'excluded'
             when from_split_ratio < 0.1 and ratio > 2.7 then 'excluded'
             else 'noted'
         end as action
     from unexplained
-    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(9))
+    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(4.4))
 )
 
 select
@@ -29,5 +32,7 @@ select
         when traded then ' in heavy trading; kept'
         else '; kept'
     end as detail,
+    if(action = 'noted', null, 'return') as leaves_out,
+    action <> 'noted' as doubts_move,
     if(action = 'excluded', jump, null) as adj_shift
 from judged

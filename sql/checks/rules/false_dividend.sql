@@ -1,0 +1,55 @@
+-- One row per move that a false distribution has spoilt: the adjusted close leaps while the close
+-- stays, or a dividend is listed twice. Reads `unexplained`, `moves` and `new_findings`.
+with no_fall as materialized (
+    from unexplained
+    where abs(close_jump) < abs(adjustment) / 4 + if(close_jump * adjustment > 0, 3 * usual_move, 0)
+        -- No distribution lowers the adjusted close, so a step down needs less evidence.
+        and if(adjustment < 0, adjustment < -0.03, jump > greatest(0.05, 4 * usual_move, least(0.1, 10 * usual_move)))
+),
+
+-- If the close falls on the day before or after, the dividend may be that day's.
+fall_beside as (
+    select beside.ticker, beside.date
+    from no_fall
+    join moves beside on beside.ticker = no_fall.ticker and abs(beside.position - no_fall.position) = 1
+    where no_fall.adjustment > 0
+        and -beside.jump between no_fall.adjustment / 2 and no_fall.adjustment * 2
+        and abs(beside.adjustment) < 0.03
+),
+
+paid as materialized (
+    from moves where dividend_yield > 0.004 and adjustment > 0.004
+),
+
+-- Of two equal dividends, one is believed only if the close falls clearly more on its day.
+listed_twice as (
+    select one.ticker, one.date, if(one.close_jump > other.close_jump, one.adjustment, null) as adj_shift
+    from paid one
+    join paid other on other.ticker = one.ticker and abs(other.position - one.position) in (1, 2)
+    where abs(one.dividend / other.dividend - 1) < 0.01 and one.close_jump > other.close_jump - one.adjustment
+),
+
+spoilt as (
+    select ticker, date, adjustment as adj_shift, 1 as rank, format(
+        'the adjusted close moves {:+.0f}% and the close {:+.0f}%, so the adjustment cannot be right',
+        100 * (exp(jump) - 1), 100 * (exp(close_jump) - 1)
+    ) as cause
+    from no_fall
+    union all
+    select ticker, date, adj_shift, 2, 'the same dividend is listed twice within three bars' from listed_twice
+    union all
+    select ticker, date, null, 3, 'the close falls as if the dividend of the bar beside it were this day''s' from fall_beside
+)
+
+select
+    ticker,
+    date,
+    date as last_date,
+    'excluded' as action,
+    cause || '; the return is left out' as detail,
+    'return' as leaves_out,
+    true as doubts_move,
+    adj_shift
+from spoilt
+anti join (from new_findings where adj_shift is not null) using (ticker, date)
+qualify row_number() over (partition by ticker, date order by rank, adj_shift) = 1
