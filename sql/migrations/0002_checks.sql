@@ -13,6 +13,8 @@ alter table internal.tickers add column close_is_open boolean default false;
 -- The opening price of the unfinished day after the newest bar, if the source gave it.
 alter table internal.tickers add column next_open double;
 alter table internal.tickers add column next_open_date date;
+-- The source's word as it stood when the calendar was last chosen.
+alter table internal.tickers add column dated_by_source varchar;
 
 -- Where two adjusted downloads meet without sharing a day.
 create table internal.seams (

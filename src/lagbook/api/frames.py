@@ -164,8 +164,7 @@ class FrameInputs(Inputs):
         if calendar == UNDATED:
             days = np.arange(np.diff(self.offsets).max() + _MOST_STEPS)
             return Hours(days, np.ones(len(days), bool), days * 86_400, days * 86_400)
-        table = calendars.calendar(calendar, *self._years)
-        return Hours(table.days, table.is_open, table.closes_at, table.closes_at)
+        return calendars.calendar(calendar, *self._years)
 
     def on_calendar(self, name: str, rows: Ints | slice = slice(None)) -> Bools | slice:
         """Which of some rows belong to tickers of that calendar."""

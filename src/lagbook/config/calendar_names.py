@@ -8,6 +8,9 @@ from lagbook.errors import InputError, nearest
 WEEKS = {"weekdays": "1111100", "sun-thu": "1111001", "daily": "1111111"}
 """The days on which a calendar without holidays is open, from Monday to Sunday."""
 
+UNKNOWN_MARKET = "unknown"
+"""Stands for the closing time of tickers whose holidays are those of no known exchange."""
+
 _CLOSING_TIME = r"([01]\d|2[0-3]):[0-5]\d|24:00"
 
 
@@ -30,3 +33,8 @@ def calendar_name(text: str) -> str:
             'as in "sun-thu 13:15 Asia/Qatar".'
         )
     return " ".join([names[days.upper()], *hours])
+
+
+def market_of(name: str) -> str | None:
+    """The market that a calendar's tickers share, or None if they may be on different ones."""
+    return None if name.endswith(UNKNOWN_MARKET) else name

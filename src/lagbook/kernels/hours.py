@@ -22,6 +22,8 @@ class Hours:
     is_open: NDArray[np.bool_]
     closes_at: Ints
     earliest_close: Ints
+    market: str | None = None
+    """Tickers of one market close together, even if the time is not known."""
 
     def at(self, days: Ints) -> Ints:
         return np.clip(days - self.days[0], 0, len(self.days) - 1)
@@ -36,7 +38,9 @@ class Hours:
 
         It is the same day if that has surely closed, and otherwise the last trading day that has.
         """
-        moment, same = viewer.earliest_close[viewer.at(days)], self.at(days)
+        together = self.market is not None and self.market == viewer.market
+        moment = (viewer.closes_at if together else viewer.earliest_close)[viewer.at(days)]
+        same = self.at(days)
         closed = self.closes_at[same] <= moment
         trading = np.concatenate([[NEVER], self.days[self.is_open]])
         earlier = trading[np.searchsorted(self.closes_at[self.is_open], moment, side="right")]

@@ -1,12 +1,13 @@
 """Trading days and closing times.
 
 A calendar's name is an exchange's code, such as XNYS, or days, a closing time and a time zone,
-such as "weekdays 24:00 Europe/London". The days are `weekdays`, `daily` or an exchange's.
+such as "weekdays 24:00 Europe/London". The days are `weekdays`, `sun-thu`, `daily` or an
+exchange's.
+A closing time that is not known is a range, such as 03:00-24:00, or the word `unknown`.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -14,102 +15,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lagbook.config.calendar_names import UNKNOWN_MARKET, WEEKS, market_of
+from lagbook.kernels.hours import Hours
 from lagbook.models.base import Bools, Floats, Ints
+from lagbook.sources import exchanges
 
 CRYPTO = "daily 24:00 UTC"
 FX = "weekdays 24:00 Europe/London"
 FUTURES = "XNYS 24:00 America/New_York"
+FX_CLOSES_ALONE = "weekdays 00:00-24:00 Europe/London"
+"""Without a high and a low, nothing shows whether the close is of the day's start or end."""
+ANY_TIME = "03:00-24:00 UTC"
+"""From before New Zealand's close until after every other market's."""
+NEXT_OPEN = "next-open Europe/London"
+"""The close is the price at the midnight that begins the next trading day."""
 EARLIEST_YEAR = 1850
 SETTLING = timedelta(minutes=15)
 """A fetched bar is finished this long after the close, since quotes are delayed."""
-
-# Each exchange's suffixes, then its codes in Yahoo's replies.
-_EXCHANGES = {
-    "XNYS": ("", "NMS NGM NCM NYQ NYS ASE PCX BTS PNK OQB OQX OEM OID NAS NIM SNP DJI WCB CXI"),
-    "XTSE": ("TO V CN NE", "TOR VAN CNQ NEO"),
-    "XLON": ("L IL", "LSE IOB FGI"),
-    "XETR": ("DE", "GER"),
-    "XFRA": ("F BE MU", "FRA BER MUN"),
-    "XDUS": ("DU", "DUS"),
-    "XHAM": ("HM HA", "HAM HAN"),
-    "XSTU": ("SG", "STU"),
-    "XPAR": ("PA", "PAR"),
-    "XAMS": ("AS", "AMS"),
-    "XBRU": ("BR", "BRU"),
-    "XLIS": ("LS", "LIS"),
-    "XMAD": ("MC", "MCE"),
-    "XMIL": ("MI", "MIL"),
-    "XSWX": ("SW", "EBS ZRH"),
-    "XWBO": ("VI", "VIE"),
-    "XDUB": ("IR", "ISE"),
-    "XSTO": ("ST", "STO"),
-    "XOSL": ("OL", "OSL"),
-    "XCSE": ("CO", "CPH"),
-    "XHEL": ("HE", "HEL"),
-    "XICE": ("IC", "ICE"),
-    "XWAR": ("WA", "WSE"),
-    "XPRA": ("PR", "PRA"),
-    "XBUD": ("BD", "BUD"),
-    "ASEX": ("AT", "ATH"),
-    "XIST": ("IS", "IST"),
-    "XMOS": ("ME", "MCX"),
-    "XTAE": ("TA", "TLV"),
-    "XSAU": ("SR", "SAU"),
-    "XJSE": ("JO", "JNB"),
-    "XBOM": ("NS BO", "NSI BSE"),
-    "XTKS": ("T", "JPX OSA"),
-    "XHKG": ("HK", "HKG"),
-    "XSHG": ("SS SZ", "SHH SHZ"),
-    "XKRX": ("KS KQ", "KSC KOE"),
-    "XTAI": ("TW TWO", "TAI TWO"),
-    "XSES": ("SI", "SES"),
-    "XKLS": ("KL", "KLS"),
-    "XBKK": ("BK", "SET"),
-    "XIDX": ("JK", "JKT"),
-    "XASX": ("AX", "ASX"),
-    "XNZE": ("NZ", "NZE"),
-    "BVMF": ("SA", "SAO"),
-    "XMEX": ("MX", "MEX"),
-    "XBUE": ("BA", "BUE"),
-    "XSGO": ("SN", "SGO"),
-}
-_BY_SUFFIX = {s: name for name, (suffixes, _) in _EXCHANGES.items() for s in suffixes.split()}
-_BY_CODE = {code: name for name, (_, codes) in _EXCHANGES.items() for code in codes.split()}
-_INDICES = {
-    "^FTSE": "XLON",
-    "^GDAXI": "XETR",
-    "^FCHI": "XPAR",
-    "^SSMI": "XSWX",
-    "^GSPTSE": "XTSE",
-    "^N225": "XTKS",
-    "^HSI": "XHKG",
-    "^KS11": "XKRX",
-    "^AXJO": "XASX",
-    "^BVSP": "BVMF",
-    "^NSEI": "XBOM",
-    "^BSESN": "XBOM",
-}
-
-
-@dataclass(frozen=True)
-class Calendar:
-    """Every day of some whole years. Days are counted from 1970, and so are seconds."""
-
-    days: Ints
-    is_open: Bools
-    closes_at: Ints
-
-    def at(self, days: Ints) -> Ints:
-        return days - self.days[0]
-
-    @property
-    def day_number(self) -> Ints:
-        """Trading days up to and including each day."""
-        return self.is_open.cumsum()
-
-    def after(self, days: Ints, steps: Ints | int) -> Ints:
-        """The trading day that comes `steps` trading days after each of `days`."""
-        return self.days[self.is_open][self.day_number[self.at(days)] + steps - 1]
 
 
 def as_days(dates: Any) -> Ints:
@@ -123,27 +45,36 @@ def years_for(days: Ints) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=128)
-def calendar(name: str, first_year: int, last_year: int) -> Calendar:
+def calendar(name: str, first_year: int, last_year: int) -> Hours:
+    """Every day of some whole years."""
     dates = pd.date_range(f"{first_year}-01-01", f"{last_year}-12-31")
-    pattern, *hours = (name if " " in name else f"{name} {_regular_hours(name)}").split()
-    closes = (dates + pd.Timedelta(f"{hours[0]}:00")).tz_localize(
-        hours[1], ambiguous=np.zeros(len(dates), bool), nonexistent="shift_forward"
-    )
-    days, closes_at = as_days(dates), closes.as_unit("s").asi8.copy()
-    is_open = np.full(len(days), True) if pattern == "daily" else np.is_busday(days.astype("M8[D]"))
-    if pattern not in ("daily", "weekdays"):
-        # Outside the years that the library knows, an exchange is taken to open on weekdays.
-        exchange = _exchange(pattern)
-        start = max(dates[0], exchange.bound_min() or dates[0])
-        end = min(dates[-1], exchange.bound_max() or dates[-1])
+    pattern, (time, zone) = name.split()[0], _hours(name).split()
+    days = as_days(dates)
+    is_open = np.is_busday(days.astype("M8[D]"), WEEKS.get(pattern) or exchanges.week(pattern))
+
+    def instants(time: str) -> Ints:
+        local = dates + pd.Timedelta(f"{time}:00")
+        zoned = local.tz_localize(zone, np.zeros(len(dates), bool), nonexistent="shift_forward")
+        return np.array(zoned.as_unit("s").asi8)
+
+    times = ["24:00"] if time == "next-open" else time.split("-")
+    earliest_close, closes_at = instants(times[0]), instants(times[-1])
+    if pattern not in WEEKS:
+        # Outside the years that the library knows, an exchange is taken to have no holidays.
+        start, end = exchanges.known_span(pattern, dates[0], dates[-1])
+        if earlier_week := exchanges.EARLIER_WEEKS.get(pattern):
+            is_open[dates < start] = np.is_busday(days[dates < start].astype("M8[D]"), earlier_week)
         if start < end:
-            known = exchange(start=start, end=end).closes
+            known = exchanges.rules(pattern)(start=start, end=end).closes
             at = as_days(known.index) - days[0]
             is_open[(dates >= start) & (dates <= end)] = False
             is_open[at] = True
             if name == pattern:
-                closes_at[at] = pd.DatetimeIndex(known).as_unit("s").asi8
-    return Calendar(days, is_open, closes_at)
+                earliest_close[at] = closes_at[at] = pd.DatetimeIndex(known).as_unit("s").asi8
+    if time == "next-open":
+        following = np.append(np.flatnonzero(is_open), len(days))[is_open.cumsum()]
+        closes_at = closes_at[following - 1]
+    return Hours(days, is_open, closes_at, earliest_close, market_of(name))
 
 
 def closed_by(name: str, days: Ints, moment: datetime) -> Bools:
@@ -157,23 +88,29 @@ def closed_by(name: str, days: Ints, moment: datetime) -> Bools:
     return closed
 
 
-def _exchange(code: str) -> Any:
-    from exchange_calendars.calendar_utils import _default_calendar_factories
+def _hours(name: str) -> str:
+    """The closing time and the time zone."""
+    hours = name.partition(" ")[2] or exchanges.regular_hours(name)
+    return ANY_TIME if hours == UNKNOWN_MARKET else hours
 
-    return _default_calendar_factories[code]
+
+def in_full(name: str) -> str:
+    """The calendar that a user's name stands for. Days alone say nothing of the closing time."""
+    return CRYPTO if name == "daily" else f"{name} {ANY_TIME}" if name in WEEKS else name
 
 
-def _regular_hours(name: str) -> str:
-    if " " in name:
-        return name.split(maxsplit=1)[1]
-    exchange = _exchange(name)
-    return f"{exchange.close_times[-1][1]:%H:%M} {exchange.tz}"
+def closing_at_next_open(name: str) -> str:
+    return f"{name.split()[0]} {NEXT_OPEN}"
+
+
+def has_known_close(name: str) -> bool:
+    return not re.match(r"[\d:]+-", _hours(name)) if " " in name else True
 
 
 def from_yahoo(instrument: str | None, exchange: str | None, zone: str, closes: str) -> str:
     """The calendar for what Yahoo says of a symbol. `closes` is its local closing time."""
     by_instrument = {"CRYPTOCURRENCY": CRYPTO, "CURRENCY": FX, "FUTURE": FUTURES}
-    if known := by_instrument.get(instrument or "") or _BY_CODE.get(exchange or ""):
+    if known := by_instrument.get(instrument or "") or exchanges.BY_YAHOO_CODE.get(exchange or ""):
         return known
     return f"weekdays {closes} {zone}"
 
@@ -184,34 +121,74 @@ def from_symbol(ticker: str, default: str) -> str:
     if re.search(r"-(USD[TC]?|EUR|GBP|BTC|ETH)$", ticker):
         return CRYPTO
     suffix = ticker.rpartition(".")[2] if "." in ticker else ""
-    default = {"daily": CRYPTO, "weekdays": "weekdays 24:00 UTC"}.get(default, default)
-    return _INDICES.get(ticker) or _BY_SUFFIX.get(suffix, default)
+    return exchanges.BY_INDEX.get(ticker) or exchanges.BY_SUFFIX.get(suffix) or in_full(default)
 
 
 def choose(
-    tickers: Sequence[str], owners: Ints, days: Ints, default: str, years: tuple[int, int]
+    tickers: Sequence[str],
+    owners: Ints,
+    days: Ints,
+    default: str,
+    years: tuple[int, int],
+    *,
+    given: Sequence[str | None] | None = None,
+    filled_in: Callable[[list[str]], list[Bools]] | None = None,
 ) -> list[str]:
     """Each ticker's calendar by its symbol or the default, unless its bars follow another pattern.
 
-    Bar i is dated `days[i]` and belongs to ticker `owners[i]`.
+    Bar i is dated `days[i]` and belongs to ticker `owners[i]`; both ascend. `given` is a source's
+    word for each ticker. `filled_in` says of some tickers which bars only repeat the one before.
     """
-    names = np.array([from_symbol(ticker, default) for ticker in tickers], dtype=object)
-
-    def count(marked: Bools) -> Ints:
-        return np.bincount(owners[marked], minlength=len(tickers))
-
-    bars = np.bincount(owners, minlength=len(tickers))
-    weekend = count((days + 3) % 7 >= 5)
-    chosen = names.copy()
-    for name in set(names):
+    told = given or [None] * len(tickers)
+    placed = [name or from_symbol(ticker, "") for ticker, name in zip(tickers, told, strict=True)]
+    names = np.array([name or in_full(default) for name in placed], dtype=object)
+    offsets = np.searchsorted(owners, np.arange(len(tickers) + 1))
+    misfit = np.zeros(len(tickers), bool)
+    for name in set(names) - {CRYPTO}:
         table = calendar(name, *years)
-        while_shut = count(~table.is_open[table.at(days)])
-        # Weekday bars on every holiday would be about 3.5% of the bars.
-        misfit = (names == name) & (while_shut > np.maximum(1, 0.015 * bars))
-        chosen[misfit] = f"weekdays {_regular_hours(name)}"
-    chosen[(weekend > 0.24 * bars) & (weekend > 1)] = CRYPTO
-    chosen[names == CRYPTO] = CRYPTO
-    return list(chosen)
+        while_shut = np.bincount(owners[~table.is_open[table.at(days)]], minlength=len(tickers))
+        misfit |= (names == name) & _too_many(while_shut, np.diff(offsets))
+    unplaced = [tickers[number] for number in np.flatnonzero(misfit).tolist() if not placed[number]]
+    repeats = (
+        dict(zip(unplaced, filled_in(unplaced), strict=True)) if filled_in and unplaced else {}
+    )
+    for number in np.flatnonzero(misfit).tolist():
+        own = days[offsets[number] : offsets[number + 1]]
+        traded = own[~repeats[tickers[number]]] if tickers[number] in repeats else own
+        # A default that the user set is believed as to the closing time, if no holiday denies it.
+        names[number] = _by_bars(
+            names[number], own, None if placed[number] else traded, years, trusted=default != "XNYS"
+        )
+    return list(names)
+
+
+def _too_many(while_shut: Any, bars: Any) -> Any:
+    """A market that shares half of New York's holidays has 1.8% of its bars on the other half."""
+    return while_shut > np.maximum(1, 0.012 * bars)
+
+
+def _by_bars(
+    name: str, days: Ints, traded: Ints | None, years: tuple[int, int], *, trusted: bool
+) -> str:
+    """The calendar of bars that misfit `name`. `traded` is None if their place is known."""
+
+    def fits(name: str, days: Ints) -> bool:
+        table = calendar(name, *years)
+        return not _too_many((~table.is_open[table.at(days)]).sum(), len(days))
+
+    friday, saturday, sunday = np.bincount((days + 3) % 7, minlength=7)[4:] / len(days)
+    if saturday + sunday > 0.24:
+        return CRYPTO
+    week = "sun-thu" if sunday > 2 * friday + 0.05 else "weekdays"
+    if traded is None or fits(name, traded):
+        return f"{week} {_hours(name)}"
+    if code := exchanges.by_holidays(traded):
+        return code if fits(code, days) else f"{week} {_hours(code)}"
+    span = traded[[0, -1]].astype("M8[D]")
+    skipped = np.busday_count(span[0], span[1] + 1, WEEKS[week]) - len(traded)
+    if _too_many(skipped, len(traded)):
+        return f"{week} {UNKNOWN_MARKET}"
+    return f"{week} {_hours(name) if trusted else ANY_TIME}"
 
 
 def row_numbers(known: Ints, days: Ints, ticker: str) -> Floats:
@@ -219,10 +196,8 @@ def row_numbers(known: Ints, days: Ints, ticker: str) -> Floats:
     if np.median(np.diff(known)) <= 1:
         years = years_for(np.concatenate([known, days]))
         table = calendar(choose([ticker], np.zeros_like(known), known, "XNYS", years)[0], *years)
-        beyond = (
-            table.day_number[table.at(days)]
-            - table.day_number[table.at(days.clip(*known[[0, -1]]))]
-        )
+        day_number = table.is_open.cumsum()
+        beyond = day_number[table.at(days)] - day_number[table.at(days.clip(*known[[0, -1]]))]
     else:
         beyond = np.round((days - days.clip(*known[[0, -1]])) / np.diff(known).mean())
     return np.interp(days, known, np.arange(len(known))) + beyond

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lagbook import sql
+from lagbook.config.calendar_names import market_of
 from lagbook.kernels.hours import Hours
 from lagbook.models.base import Floats, Ints
 from lagbook.store.connection import Connection
@@ -69,7 +70,8 @@ def entry_rows(con: Connection, entry: Entry, tickers: Sequence[str]) -> Rows:
 
 
 def hours(con: Connection, calendar: str) -> Hours:
-    return Hours(*con.execute(sql.read("features/hours"), [calendar]).fetchnumpy().values())
+    days = con.execute(sql.read("features/hours"), [calendar]).fetchnumpy()
+    return Hours(**days, market=market_of(calendar))
 
 
 class Design:
