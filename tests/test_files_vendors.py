@@ -297,3 +297,9 @@ def test_a_market_that_never_closes_is_dated_alike_whatever_the_span(take, first
 
 def test_positions_cost_no_first_row_of_unix_times(take):
     assert take("1709510400,7,1.5\n1709596800,7,2.5\n", columns="date=1,close=3").rows == 2
+
+
+def test_a_very_wide_table_needs_no_careful_pass(take, monkeypatch):
+    monkeypatch.setattr(load, "carefully", None)
+    rows = [f"{day}{',1234.567890123456' * 600}\n" for day in DAYS[:9]]
+    assert take("".join(["Date", *(f",T{n}" for n in range(600)), "\n", *rows])).rows == 5400

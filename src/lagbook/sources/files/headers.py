@@ -37,7 +37,8 @@ class PriceSearch:
         """The layout under a row that names a close, else under no header, else under tickers."""
         rows = [index for index, row in enumerate(head) if len(row) > 1]
         every = self.columns.get("close") == EVERY
-        named = [found for index in rows if not every and (found := self._named(head, index))]
+        worded = [index for index in rows if not every and not _is_figures(head[index])]
+        named = [found for index in worded if (found := self._named(head, index))]
         if named:
             return _main_table(head, named)
         if not every and (found := headerless(head, positions(self.columns))):
@@ -61,8 +62,7 @@ class PriceSearch:
     def _named(self, head: Head, index: int) -> Layout | None:
         if (names := renamed(head[index], self.columns)) is None:
             return None
-        data = any(map(holds_a_day, head[index])) or all(map(is_number, head[index]))
-        if positions(self.columns) and data:
+        if positions(self.columns) and any(map(holds_a_day, head[index])):
             return None
         if {"o", "h", "l", "c"} <= set(map(key, names)) and len(names) < 12:
             spelled = [LETTERS.get(key(name), name) for name in names]
@@ -71,6 +71,10 @@ class PriceSearch:
             return None
         header = [own or name for own, name in zip(head[index], layout.header, strict=True)]
         return replace(layout, header=header)
+
+
+def _is_figures(row: list[str]) -> bool:
+    return 2 * sum(cell[:1].isdigit() and cell[-1].isdigit() for cell in row) > len(row)
 
 
 def _main_table(head: Head, layouts: list[Layout]) -> Layout:

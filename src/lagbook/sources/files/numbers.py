@@ -63,6 +63,8 @@ def number_sql(column: str, examples: Iterable[str], mark: str, name: str) -> st
     None if the examples are plain numbers, which DuckDB reads faster by itself.
     """
     seen = "\t".join(cell for cell in examples if cell not in MISSING)
+    if not seen.strip(f"0123456789{mark}\t-"):
+        return None
     swaps = dict.fromkeys(_CURRENCY.findall(seen), "")
     bare = _CURRENCY.sub("", seen)
     others = {"\xa0": " ", "\u202f": " ", "−": "-"} | (_SCALES if name == "volume" else {})

@@ -24,7 +24,7 @@ from lagbook.sql import literal
 SEPARATORS = "\t;|, "  # those that also occur inside cells come last
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030", "cp932", "cp949", "big5", "cp1251"]
 SAMPLE_BYTES = 2**18
-TAIL_BYTES = 2**15  # holds the footer
+FOOTER_BYTES = 2**13  # a longer footer is left to the careful pass
 
 _QUOTED_NUMBER = re.compile(r'"[^",\d\n]{0,4}\d+[.,]\d{3}[^",\d\n]{0,4}"')
 _USUAL_NULLS = {"", "null", "NA", "N/A", "#N/A", "-"}
@@ -93,7 +93,7 @@ class Text(Grid):
         def is_dated(cells: list[str]) -> bool:
             return date < len(cells) and dates.parse(cells[date]) is not None
 
-        top = list(islice(self.body(), 200))
+        top = list(islice(self.body(), layout.HEAD_ROWS))
         above = next((i for i, (_, cells) in enumerate(top) if is_dated(cells)), None)
         if above is None:
             return None
@@ -103,7 +103,7 @@ class Text(Grid):
         path, skip = self.path, line - 1
         if self.encoding != "utf_8_sig" or not self._skips_alike(line):
             path, skip = self._as_utf8(scratch / "body.csv", skip), 0
-        tail = _last_lines(path, self.separator)
+        tail = _last_lines(path, FOOTER_BYTES + 100 * width, self.separator)
         footer = list(takewhile(lambda last: not is_dated(last[1]), reversed(tail)))[::-1]
         if len(footer) == len(tail):
             return None
@@ -111,7 +111,8 @@ class Text(Grid):
             path = shutil.copyfile(path, scratch / "body.csv") if path == self.path else path
             os.truncate(path, path.stat().st_size - sum(size for size, _ in footer))
 
-        examples = [cells for _, cells in top + tail if len(cells) >= width and is_dated(cells)]
+        sampled = top + tail[-len(footer) - 20 :]
+        examples = [cells for _, cells in sampled if len(cells) >= width and is_dated(cells)]
         parsed = {
             i: number_sql(f"c{i}", (c[i] for c in examples), mark, n) for i, n in values.items()
         }
@@ -161,10 +162,10 @@ def _fit(match: CharsetMatch) -> tuple[bool, int, int]:
     return "utf_8" in names, known, -ENCODINGS.index(names[0]) if names else -len(ENCODINGS)
 
 
-def _last_lines(path: Path, separator: str) -> list[tuple[int, list[str]]]:
+def _last_lines(path: Path, size: int, separator: str) -> list[tuple[int, list[str]]]:
     """The last lines of a file in UTF-8, each as its size in bytes and its cells."""
     with path.open("rb") as file:
-        cut = file.seek(max(path.stat().st_size - TAIL_BYTES, 0)) > 0
+        cut = file.seek(max(path.stat().st_size - size, 0)) > 0
         lines = file.read().splitlines(keepends=True)[cut:]
     texts = (line.decode(errors="replace") for line in lines)
     rows = (
