@@ -8,7 +8,7 @@ with same as (
         abs(new.close / old.close - 1) < 1e-5 or new.close = round(old.close, 2) as agrees
     from incoming new
     join internal.bars old using (ticker, date)
-    where old.close > 0 and old.adj_close > 0
+    where old.close > 0 and old.adj_close > 0 and not $alone
     qualify agrees and avg(agrees::integer) over (partition by ticker) > 0.5
 )
 

@@ -8,6 +8,8 @@ with versions as (
 
 known as (
     from versions where stored_at <= moment::timestamptz and moment::timestamptz < replaced_at
+    -- Before a rename, both names may have held the day.
+    qualify row_number() over (partition by ticker, date order by replaced_at desc) = 1
 ),
 
 rescaled_since as (

@@ -1,3 +1,3 @@
--- One row per change that the source made to bars already stored.
+-- One row per change to bars already stored.
 select ticker, first_date, date, kind, field, old_value, new_value, run_id, seen_at
 from internal.restatements

@@ -1,141 +1,144 @@
-"""Storing the prices in saved files."""
+"""Keeping the stored prices in step with the nightly files."""
 
-import glob
 import hashlib
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import timedelta
+import logging
+from collections.abc import Mapping
 from pathlib import Path
 
+from lagbook.concerns import MOST_LISTED, Concern, command
 from lagbook.errors import InputError
-from lagbook.progress import progress
-from lagbook.sources import calendars, sample
-from lagbook.sources.files import MAX_BYTES, Reading, read
-from lagbook.store import prices
+from lagbook.sources import sample
+from lagbook.sources.files import MAX_BYTES, Reading, parse_columns
+from lagbook.steps.price_files import (
+    UNFINISHED,
+    PriceFile,
+    matching,
+    read_files,
+    staged_rounds,
+    store_files,
+)
+from lagbook.store import concerns, names, nightly_files, prices, refusals
 from lagbook.store.connection import transaction
+from lagbook.store.nightly_files import Shortfall
+from lagbook.store.prices import Merged
 from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
 
-UNFINISHED = "the trading day has not closed"
+log = logging.getLogger(__name__)
+
+READ_AGAIN = ""
+"""The signature of a file that was not stored whole. No file has it, so the next run reads it."""
 
 
 def load_changed_files(run: Run) -> int:
-    """Read each of the settings' files that is new, or has changed since it was last read."""
-    settings = run.config.settings
+    """Read each of the settings' files that has changed. Gives the number of new bars.
+
+    A file that cannot be read is a concern, unless that leaves no prices at all.
+    """
+    con = run.con
+    files, unmatched = _nightly_files(run)
+    signatures = {name: _signature(file) for name, file in files.items()}
+    loaded = nightly_files.signatures(con)
+    changed = {name: file for name, file in files.items() if loaded.get(name) != signatures[name]}
+    readings, errors = read_files(run, changed)
+    if (unmatched or errors) and not (readings or coverage(con)):
+        raise InputError("\n".join(map(str, [*unmatched, *errors.values()])))
+    for name in [name for name in readings if name not in loaded][:MOST_LISTED]:
+        if not run.config.source.made_for_demo:
+            log.info(readings[name].describe())
+
+    refusals.forget_source(con, "files")  # a nightly file that was refused is read again now
+    merged, shortfalls = Merged(), list[Shortfall]()
+    if readings:
+        others = {name: file for name, file in files.items() if name not in changed}
+        merged, shortfalls = _store(run, readings, others)
+        refused, short = set(merged.refused), {shortfall.file for shortfall in shortfalls}
+        refused |= {old for old, new in names.new_names(con).items() if new in refused}
+        for name, reading in readings.items():
+            if name in short or UNFINISHED in reading.left_out or refused & set(reading.tickers):
+                signatures[name] = READ_AGAIN
+        with transaction(con):
+            nightly_files.note_read(con, {n: (signatures[n], files[n].calendar) for n in readings})
+    if merged.corrected or merged.removed:
+        log.info(f"The files corrected {merged.corrected:,} bars, and removed {merged.removed:,}.")
+    found = [_from_error("no_file", error) for error in unmatched]
+    found += [_from_error("bad_file", error, name) for name, error in errors.items()]
+    concerns.replace(con, "load", [*found, *map(_cut_short, shortfalls)])
+    return merged.new
+
+
+def _nightly_files(run: Run) -> tuple[dict[str, PriceFile], list[InputError]]:
+    """The files by their names within the workspace, and an error for each pattern without any."""
+    settings, root = run.config.settings, run.workspace.root
+    columns = parse_columns(settings.columns)
     paths = [sample.PATH] if run.config.source.made_for_demo else []
+    unmatched = []
     for pattern in settings.files:
-        paths += matching(run.workspace.root, pattern)
-    loaded = dict(run.con.execute("from internal.loaded_files").fetchall())
-    signatures = {path: _signature(path, settings.date_format) for path in paths}
-    changed = [path for path in signatures if loaded.get(_key(run, path)) != signatures[path]]
-    if not changed:
-        return 0
-    readings, bars = load_files(run, changed, None, settings.date_format)
-    for reading in readings:
-        if UNFINISHED not in reading.left_out:
-            loaded[_key(run, reading.path)] = signatures[reading.path]
-    with transaction(run.con):
-        run.con.execute("delete from internal.loaded_files")
-        run.con.execute(
-            "insert into internal.loaded_files select unnest(?::varchar[]), unnest(?::varchar[])",
-            [list(loaded), list(loaded.values())],
+        try:
+            paths += matching(root, pattern)
+        except InputError as error:
+            unmatched.append(error)
+    calendars: dict[Path, str] = {}
+    for pattern, calendar in settings.file_calendar.items():
+        try:
+            calendars |= dict.fromkeys(matching(root, pattern) if pattern else paths, calendar)
+        except InputError as error:
+            unmatched.append(error)
+    return {
+        str(path.relative_to(root) if path.is_relative_to(root) else path): PriceFile(
+            path, None, settings.date_format, columns, calendars.get(path)
         )
-    return bars
+        for path in paths
+    }, unmatched
 
 
-def matching(root: Path, pattern: str) -> list[Path]:
-    """The file of that name, or else those that the pattern matches, but for Excel's lock files."""
-    named = root / Path(pattern).expanduser()
-    found = glob.glob(str(Path(pattern).expanduser()), root_dir=root, recursive=True)  # noqa: PTH207
-    paths = [named] if named.is_file() else [root / name for name in sorted(found)]
-    paths = [path for path in paths if path.is_file() and not path.name.startswith("~$")]
-    if not paths:
-        raise InputError(f"No file matches {named}. Check the path and its spelling.")
-    return paths
-
-
-def _key(run: Run, path: Path) -> str:
-    root = run.workspace.root
-    return str(path.relative_to(root) if path.is_relative_to(root) else path)
-
-
-def _signature(path: Path, date_format: str | None) -> str:
+def _signature(file: PriceFile) -> str:
     """By content, so that an old file that is only copied or touched overrules no newer one."""
-    if path.stat().st_size > MAX_BYTES:
-        return "too large"  # the reader says so
-    with path.open("rb") as file:
-        return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {date_format}"
+    try:
+        if file.path.stat().st_size > MAX_BYTES:
+            return "too large"  # the reader says so
+        with file.path.open("rb") as stream:
+            content = hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"  # the reader says why
+    said = filter(None, [file.columns, file.calendar])
+    return " ".join(map(str, [content, file.date_format, *said]))
 
 
-def load_files(
-    run: Run, paths: Sequence[Path], ticker: str | None, date_format: str | None
-) -> tuple[list[Reading], int]:
-    """Store all the files or none. Gives what was read, and the number of new bars."""
-    con, readings = run.con, {}
-    with progress("Reading", len(paths)) as advance:
-        for number, path in enumerate(paths):
-            table = f"file_{number}"
-            readings[table] = _finished(
-                run, read(con, path, table, ticker=ticker, date_format=date_format), table
-            )
-            advance(1)
+def _store(
+    run: Run, readings: Mapping[str, Reading], others: Mapping[str, PriceFile]
+) -> tuple[Merged, list[Shortfall]]:
+    """Store the changed files, and remove the bars that they dropped and no other file holds."""
+    con, source = run.con, run.config.source.name
     with transaction(con):
-        bars = _store(run, readings)
-    return list(readings.values()), bars
+        unfinished = [name for name, reading in readings.items() if UNFINISHED in reading.left_out]
+        nightly_files.find_dropped(con, unfinished)
+        merged = store_files(run, readings, source, nightly=True)
+    holders = nightly_files.other_holders(con, list(others), merged.refused)
+    held, _ = read_files(run, {name: others[name] for name in holders})
+    with transaction(con):
+        if held:
+            nightly_files.pass_on(con)
+        removed, shortfalls = nightly_files.remove_dropped(run)
+        for _ in staged_rounds(run, held):
+            nightly_files.keep_only_replacements(con)
+            replaced = prices.merge(run, source, fallback=True, nightly=True).new
+            merged += Merged(corrected=replaced, removed=-replaced)
+    return merged + Merged(removed=removed), shortfalls
 
 
-def _store(run: Run, readings: dict[str, Reading]) -> int:
-    """Merge in as few rounds as keep each ticker's files in order: the one that ends last wins."""
-    con, bars, sampled = run.con, 0, all(r.path == sample.PATH for r in readings.values())
-    rounds: dict[tuple[int, bool, bool], list[str]] = {}
-    turn: dict[str, int] = {}
-    for table in sorted(
-        readings, key=lambda t: (readings[t].last, readings[t].path.stat().st_mtime_ns)
-    ):
-        reading = readings[table]
-        number = 1 + max(turn.get(name, 0) for name in reading.tickers)
-        turn |= dict.fromkeys(reading.tickers, number)
-        rounds.setdefault((number, reading.as_traded, "adj_close" in reading.columns), []).append(
-            table
-        )
-    for (_, as_traded, adjusted), (first, *others) in sorted(rounds.items()):
-        con.execute(f"alter table {first} rename to incoming")
-        for table in others:
-            con.execute(f"insert into incoming from {table}; drop table {table}")
-        if not adjusted:
-            prices.adjust(con, "as_traded" if as_traded else "unadjusted")
-        bars += prices.merge(run, "sample" if sampled else "files").new
-    return bars
+def _from_error(code: str, error: InputError, file: str = "") -> Concern:
+    """The reader's messages begin with the file's own name, which its folder may be needed beside."""
+    cause, _, remedy = str(error).replace("\n", " ").partition(". ")
+    folder = file.removesuffix(Path(file).name)
+    return Concern(code, folder + cause.removesuffix("."), remedy)
 
 
-def _finished(run: Run, reading: Reading, table: str) -> Reading:
-    """Leave out days that have not closed: a forecast from one could never be taken back."""
-    if reading.first.year < calendars.EARLIEST_YEAR:
-        raise InputError(
-            f"{reading.path.name} has a bar dated {reading.first}, which is too early to be true. "
-            "Mend that date, or give --date-format."
-        )
-    recent = run.started_at.date() - timedelta(days=1)
-    if reading.last < recent:
-        return reading
-    bars = run.con.execute(f"select ticker, date from {table} where date >= ?", [recent]).fetchall()
-    default = run.config.settings.calendar
-    early = [
-        (ticker, day)
-        for ticker, day in bars
-        if not calendars.closed_by(
-            calendars.from_symbol(ticker, default), calendars.as_days([day]), run.started_at
-        )[0]
-    ]
-    if not early:
-        return reading
-    if len(early) == reading.rows:
-        raise InputError(
-            f"{reading.path.name} has no bar of a day that has closed. Check its dates."
-        )
-    run.con.execute(
-        f"delete from {table} where (ticker, date) in (select unnest(?), unnest(?))",
-        list(map(list, zip(*early, strict=True))),
+def _cut_short(lack: Shortfall) -> Concern:
+    remove = command(f"remove --from {lack.first} --to {lack.last}", lack.ticker)
+    detail = (
+        f"{lack.file} lacks {lack.count:,} bars that it had, from {lack.first} to {lack.last}, "
+        "so it may be incomplete and they were kept"
     )
-    (last,) = run.con.execute(f"select max(date) from {table}").fetchall()[0]
-    left_out = reading.left_out | {UNFINISHED: len(early)}
-    return replace(reading, last=last, rows=reading.rows - len(early), left_out=left_out)
+    remedy = f"Save the file again. If all those days should go, run {remove}."
+    return Concern("file_cut_short", detail, remedy, lack.ticker)

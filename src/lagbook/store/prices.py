@@ -1,21 +1,21 @@
-"""Adding a download to the stored prices, losing nothing."""
+"""Adding a download to the stored prices, losing nothing.
+
+A download is the temporary table `incoming`: ticker, date, the FIELDS, and `file` if it has one.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 from typing import Any, Literal
 
-import numpy as np
-
 from lagbook import sql
-from lagbook.models.base import Floats, Ints
+from lagbook.sql import literal
+from lagbook.store import refusals, removals
+from lagbook.store.bars import add_missing_days, take_out
 from lagbook.store.connection import Connection, column, registered, value
-from lagbook.store.design import fetch_rows
+from lagbook.store.restating import FROM_FILES, differing_pairs, differs, restate
 from lagbook.store.runs import Run
-from lagbook.store.vintages import FIELDS, LINKS, TOLERANCE, Change, compare, relink
-
-_LINKED = f"({' or '.join(f'{link} <> 1' for link in LINKS)})"
+from lagbook.store.scripts import run_script
 
 
 @dataclass(frozen=True)
@@ -37,41 +37,35 @@ class Merged:
         )
 
 
-def _differs(*fields: str) -> str:
-    return " or ".join(
-        f"coalesce(abs(new.{f} - old.{f}) > {TOLERANCE} * abs(old.{f}), "
-        f"new.{f} is distinct from old.{f})"
-        for f in fields
-    )
-
-
 def stage(con: Connection, bars: Any) -> None:
     """Make a frame of bars the temporary table `incoming`."""
     with registered(con, frame=bars):
         con.execute(
             "create or replace temp table incoming as "
-            "select * replace (date::date as date) from frame"
+            "select * replace (date::date as date), null::varchar as file from frame"
         )
+    follow_renames(con)
+    removals.keep_out(con)
+
+
+def follow_renames(con: Connection) -> None:
+    """Give `incoming`'s tickers their present names."""
+    if value(con, "select count(*) from internal.renames"):
+        run_script(con, "loading/follow_renames")
 
 
 def restated(con: Connection) -> list[str]:
     """Tickers whose `incoming` bars move a stored close, or bring an action not yet stored."""
-    return column(
-        con,
-        f"""
-        select distinct ticker from incoming new
-        semi join internal.tickers known
-            on known.ticker = new.ticker and known.first_date is not null
-        left join internal.bars old using (ticker, date)
-        where {_differs("dividend", "split")}
-            or (old.date is not null and ({_differs("close", "adj_close")}))
-        """,
+    query = sql.read("loading/restated").format(
+        actions_differ=differs("dividend", "split"), closes_differ=differs("close", "adj_close")
     )
+    return column(con, query)
 
 
-def adjust(con: Connection, how: Literal["as_traded", "unadjusted"]) -> None:
-    """Work out `incoming`'s adjusted closes, which its file did not give."""
-    con.execute(f"create or replace temp table incoming as {sql.read(f'loading/{how}')}")
+def adjust(con: Connection, how: Literal["as_traded", "unadjusted"], *, alone: bool) -> None:
+    """Work out the adjusted closes that `incoming` lacks. `alone` ignores the stored bars."""
+    query = sql.read(f"loading/{how}")
+    con.execute(f"create or replace temp table incoming as {query}", {"alone": alone})
 
 
 def merge(
@@ -81,163 +75,69 @@ def merge(
     complete: bool = False,
     covers: Mapping[str, tuple[date, date]] | None = None,
     replace: bool = False,
+    overrules: bool = False,
     fallback: bool = False,
+    nightly: bool = False,
+    has_both_closes: bool | None = None,
 ) -> Merged:
-    """Store the temporary table `incoming`, inside a transaction.
+    """Store `incoming` and drop it, inside a transaction.
 
     `complete`: it lists every dividend and split on its days.
     `covers`: the first and last day on which it has every bar of a ticker. Others there go.
     `replace`: it takes the place of its tickers' histories.
+    `overrules`: it takes the place of the days that it has, however much it changes them.
     `fallback`: it only adds days that are missing, on the basis of the stored bars.
+    `nightly`: its files are read again when they change, so each bar remembers its own.
+    `has_both_closes` is given for files adjusted by others, whose seams the checks must look at.
     """
     con = run.con
-    con.execute(
-        """
-        insert into internal.tickers (ticker)
-        select distinct ticker from incoming except select ticker from internal.tickers
-        """
+    removals.keep_out(con)
+    stored = value(con, "select count(*) from internal.bars")
+    merged = Merged()
+    if stored:
+        merged = _meet_stored_bars(run, source, complete, replace or overrules, fallback)
+        if replace or covers:
+            spans = covers or {}
+            firsts, lasts = ([span[end] for span in spans.values()] for end in (0, 1))
+            given = {"tickers": list(spans), "firsts": firsts, "lasts": lasts}
+            run_script(con, "loading/lacking", everywhere=replace, **given)
+            merged += Merged(removed=take_out(run))
+    if stored and not fallback:
+        run_script(con, "loading/close_seams")
+    if has_both_closes is not None and (
+        stored or value(con, "select min(file) <> max(file) from incoming")
+    ):
+        run_script(con, "loading/open_seams", has_both_closes=has_both_closes)
+    if stored and nightly and not fallback:
+        run_script(con, "loading/claim")
+    file = "file" if nightly else "null"
+    bars = sql.read("loading/as_bars").format(
+        source=literal(source), file=file, now=literal(run.started_at)
     )
-    count = "select count(*) from internal.bars"
-    before = value(con, count)
-    if before:
-        changed = column(
-            con,
-            f"""
-            select distinct ticker from incoming new join internal.bars old using (ticker, date)
-            where {_differs(*FIELDS)} or {_LINKED} order by all
-            """,
-        )
-        for start in range(0, len(changed), 250):
-            _restate(run, changed[start : start + 250], complete)
-        con.execute(
-            "delete from incoming new using internal.bars old "
-            "where (new.ticker, new.date) = (old.ticker, old.date)"
-        )
-    con.execute(
-        "insert into internal.bars by name select *, 1 as price_link, 1 as adj_link, "
-        "1 as volume_link, ? as stored_at, ? as source from incoming",
-        [run.started_at, source],
-    )
-    con.execute(
-        """
-        update internal.tickers set
-            dirty_from = least(dirty_from, new.first),
-            first_date = least(first_date, new.first),
-            last_date = greatest(last_date, new.last),
-            fetch_error = null
-        from (select ticker, min(date) as first, max(date) as last from incoming group by all) new
-        where tickers.ticker = new.ticker
-        """
-    )
-    # The newest bar sets the basis, even if an older download came last.
-    con.execute(
-        f"""
-        update internal.bars
-        set {", ".join(f"{link} = bars.{link} / newest.{link}" for link in LINKS)}
-        from (
-            from internal.bars join internal.tickers using (ticker)
-            where date = last_date and {_LINKED}
-        ) newest
-        where bars.ticker = newest.ticker
-        """
-    )
+    new = add_missing_days(con, bars, chained=fallback)
     con.execute("drop table incoming")
-    return Merged(new=int(value(con, count) - before))
+    return merged + Merged(new)
 
 
-def _by_ticker(
-    con: Connection, table: str, tickers: list[str], fields: tuple[str, ...]
-) -> list[tuple[Ints, Floats]]:
-    """Each ticker's days and values, oldest first."""
-    rows = fetch_rows(con, table, tickers, fields)
-    values = rows.matrix(fields)
-    return [(rows.day[lo:hi], values[lo:hi]) for lo, hi in pairwise(rows.offsets)]
+def clear_for_arrivals(run: Run) -> int:
+    """Remove the stored bars of the tickers in `arrived` on all other days. Gives their number."""
+    run_script(run.con, "loading/not_arrived")
+    return take_out(run)
 
 
-def _restate(run: Run, tickers: list[str], complete: bool) -> None:
-    """Rewrite the stored bars that `incoming` changes, and record what they were."""
-    con, width = run.con, len(FIELDS)
-    stored = _by_ticker(con, "internal.bars", tickers, (*FIELDS, *LINKS))
-    downloads = _by_ticker(con, "incoming", tickers, FIELDS)
-    rewritten: list[Floats] = []
-    changes: list[tuple[Any, ...]] = []
-    for series, ((days, old), (new_days, new)) in enumerate(zip(stored, downloads, strict=True)):
-        overlap, seen = np.isin(days, new_days), np.isin(new_days, days)
-        found = compare(old[overlap, :width], new[seen], extends=not seen.all(), complete=complete)
-        bars, corrected = old.copy(), np.zeros(len(days))
-        bars[overlap, :width], corrected[overlap] = found.bars, found.corrected
-        bars[:, width:] = relink(old[:, width:], overlap, found.factors)
-        moved = ((bars != old) & ~(np.isnan(bars) & np.isnan(old))).any(axis=1)
-        rewritten.append(
-            np.column_stack([np.full(len(days), series), days, corrected, bars])[moved]
-        )
-        shared = days[overlap]
-        changes += [
-            (tickers[series], shared[c.first], shared[c.last], *c[2:]) for c in found.changes
-        ]
-
-    names = ("series", "day", "corrected", *FIELDS, *LINKS)
-    with registered(con, arrays=dict(zip(names, np.concatenate(rewritten).T.copy(), strict=True))):
-        con.execute(
-            """
-            create or replace temp table rewritten as
-            select new.*, old.stored_at, old.source from (
-                select $1[series::integer + 1] as ticker, date '1970-01-01' + day::integer as date,
-                    * exclude (series, day)
-                from arrays
-            ) new
-            join internal.bars old using (ticker, date)
-            """,
-            [tickers],
-        )
-    con.execute(
-        """
-        insert into internal.superseded by name
-        select * exclude (price_link, adj_link, volume_link), $1 as replaced_at from internal.bars
-        semi join (from rewritten where corrected = 1) using (ticker, date)
-        """,
-        [run.started_at],
-    )
-    con.execute(
-        "delete from internal.bars old using rewritten new "
-        "where (new.ticker, new.date) = (old.ticker, old.date)"
-    )
-    con.execute(
-        """
-        insert into internal.bars by name
-        select * exclude (corrected) replace (if(corrected = 1, $1, stored_at) as stored_at)
-        from rewritten order by ticker, date
-        """,
-        [run.started_at],
-    )
-    con.execute(
-        """
-        update internal.tickers set dirty_from = least(dirty_from, first)
-        from (select ticker, min(date) as first from rewritten group by all) new
-        where tickers.ticker = new.ticker;
-        drop table rewritten
-        """
-    )
-    if changes:
-        _record(run, changes)
-
-
-def _record(run: Run, changes: list[tuple[Any, ...]]) -> None:
-    columns = zip(("ticker", *Change._fields), zip(*changes, strict=True), strict=True)
-    table = {
-        name: np.array(x, dtype=object if isinstance(x[0], str) else None) for name, x in columns
-    }
-    with registered(run.con, changes=table):
-        run.con.execute(
-            """
-            insert into internal.restatements by name
-            select
-                * exclude (first, last),
-                date '1970-01-01' + first::integer as first_date,
-                date '1970-01-01' + last::integer as date,
-                $1 as run_id,
-                $2 as seen_at
-            from changes
-            """,
-            [run.id, run.started_at],
-        )
+def _meet_stored_bars(
+    run: Run, source: str, complete: bool, replace: bool, fallback: bool
+) -> Merged:
+    """Restate the days that `incoming` shares with the store, or set a ticker's download aside."""
+    con, corrected = run.con, 0
+    objections: dict[str, str] = {}
+    if source not in FROM_FILES and not replace:
+        for ticker, last, first in run_script(con, "loading/detached", files=list(FROM_FILES)):
+            objections[ticker] = f"begins on {first}, long after the stored bars end on {last}"
+    for pairs in differing_pairs(con, source):
+        if not replace:
+            objections |= {pair.ticker: why for pair in pairs if (why := pair.objection())}
+        if not fallback and (pairs := [pair for pair in pairs if pair.ticker not in objections]):
+            corrected += restate(run, pairs, source, complete=complete, replace=replace)
+    refusals.note(run, source, objections)
+    return Merged(corrected=corrected, refused=tuple(objections))

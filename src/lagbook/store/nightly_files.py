@@ -1,0 +1,71 @@
+"""What the nightly files held when they were last read, and the bars that they have dropped."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from lagbook.store.bars import take_out
+from lagbook.store.connection import Connection
+from lagbook.store.runs import Run
+from lagbook.store.scripts import run_script
+
+FEW_BARS = 5
+"""A file may drop this many of a ticker's bars, wherever they are, and be believed."""
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """Bars that a file lacks, and that stay because it seems to have been cut short."""
+
+    file: str
+    ticker: str
+    count: int
+    first: date
+    last: date
+
+
+def signatures(con: Connection) -> dict[str, str]:
+    return dict(con.execute("select path, signature from internal.loaded_files").fetchall())
+
+
+def note_read(con: Connection, files: Mapping[str, tuple[str, str | None]]) -> None:
+    """Record each file's signature and calendar, and what `find_dropped` saw it hold."""
+    run_script(
+        con,
+        "loading/files_read",
+        files=list(files),
+        signatures=[signature for signature, _ in files.values()],
+        calendars=[calendar for _, calendar in files.values()],
+    )
+
+
+def find_dropped(con: Connection, unfinished: Sequence[str]) -> None:
+    """Before `arrived` is stored, find the bars that its files held and now lack.
+
+    The `unfinished` files had their last days left out, which says nothing of those days.
+    """
+    run_script(con, "loading/dropped", unfinished=list(unfinished), few=FEW_BARS)
+
+
+def other_holders(con: Connection, files: Sequence[str], refused: Sequence[str]) -> list[str]:
+    """Which of these unchanged files may hold a dropped bar too."""
+    rows = run_script(con, "loading/other_holders", files=list(files), refused=list(refused))
+    return [file for (file,) in rows]
+
+
+def pass_on(con: Connection) -> None:
+    """A dropped bar that a file in `arrived` has alike stays, as that file's."""
+    run_script(con, "loading/pass_on")
+
+
+def remove_dropped(run: Run) -> tuple[int, list[Shortfall]]:
+    """Gives the number removed, and what was kept in doubt."""
+    doubted = [Shortfall(*row) for row in run_script(run.con, "loading/doubt_dropped", few=FEW_BARS)]
+    return take_out(run), doubted
+
+
+def keep_only_replacements(con: Connection) -> None:
+    """Leave in `incoming` the days that were dropped, and those stored, which show its basis."""
+    run_script(con, "loading/replacements")
+
+

@@ -1,0 +1,13 @@
+"""Running a file of several SQL statements that share parameters."""
+
+from typing import Any
+
+from lagbook import sql
+from lagbook.store.connection import Connection
+
+
+def run_script(con: Connection, name: str, **parameters: object) -> list[tuple[Any, ...]]:
+    """Give each statement the parameters that it names. Returns the last one's rows."""
+    for statement in con.extract_statements(sql.read(name)):
+        con.execute(statement, {key: parameters[key] for key in statement.named_parameters})
+    return con.fetchall()
