@@ -1,14 +1,12 @@
 """Commands that make a workspace, and put data in it."""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lagbook.api import setup
-from lagbook.cli.app import Folder, app, conclude, iso_date, say, workspace_of
-from lagbook.errors import InputError
+from lagbook.cli.app import Folder, app, conclude, say, workspace_of
 from lagbook.store.workspace import Workspace
 
 

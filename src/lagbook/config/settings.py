@@ -94,6 +94,8 @@ class Settings(Outputs):
     fallback: Literal["yahoo", "alpaca"] | None = None
     files: Texts = ()
     date_format: Text | None = None
+    columns: Text | dict[Text, str] | None = None
+    file_calendar: dict[str, Text] = {}
     start: date | None = None
     window: Count = Field(default=1000, ge=MIN_ROWS, le=100_000)
     backtest: Count = Field(default=250, ge=0, le=25_000)
@@ -102,6 +104,13 @@ class Settings(Outputs):
     notify: Texts = Field(default=(), exclude=True, repr=False)
     schedule: Schedule = Field(default_factory=Schedule)
     models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
+
+    @field_validator("file_calendar", mode="before")
+    @classmethod
+    def _check_file_calendar(cls, given: object) -> object:
+        """One name is for all the files, which the empty pattern stands for."""
+        table = given if isinstance(given, dict) else {"": given}
+        return {pattern: calendar_name(str(name)) for pattern, name in table.items()}
 
     @field_validator("start", mode="before")
     @classmethod

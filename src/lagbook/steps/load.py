@@ -128,7 +128,7 @@ def _store(
 
 
 def _from_error(code: str, error: InputError, file: str = "") -> Concern:
-    """The reader's messages begin with the file's own name, which its folder may be needed beside."""
+    """The reader's message begins with the file's bare name, so its folder is put before it."""
     cause, _, remedy = str(error).replace("\n", " ").partition(". ")
     folder = file.removesuffix(Path(file).name)
     return Concern(code, folder + cause.removesuffix("."), remedy)

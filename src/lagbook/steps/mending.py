@@ -110,7 +110,7 @@ def _stored_ticker(run: Run, typed: str) -> str:
 
 
 def accept(workspace: Workspace, ticker: str, day: date | None) -> Edit:
-    """Store a ticker's refused download; or overrule its findings on a day, or those that hold it."""
+    """Store a ticker's refused download, or overrule its findings: of a day, or that hold it."""
     with start_run(workspace, "accept") as run:
         con, ticker = run.con, _stored_ticker(run, ticker)
         merged = None
@@ -149,7 +149,9 @@ def _remove(
     count = removals.remove(run, ticker, first, last)
     if not count:
         begins, ends = coverage(run.con)[ticker]
-        raise InputError(f"{ticker} has no bar on those days. Its bars run from {begins} to {ends}.")
+        raise InputError(
+            f"{ticker} has no bar on those days. Its bars run from {begins} to {ends}."
+        )
     refusals.forget(run.con, [ticker])
     undo = command(f"remove --undo{days}", ticker)
     return Merged(removed=count), f"Removed {_bars(count)} of {ticker}. To undo it, run {undo}."

@@ -60,12 +60,12 @@ def pass_on(con: Connection) -> None:
 
 def remove_dropped(run: Run) -> tuple[int, list[Shortfall]]:
     """Gives the number removed, and what was kept in doubt."""
-    doubted = [Shortfall(*row) for row in run_script(run.con, "loading/doubt_dropped", few=FEW_BARS)]
+    doubted = [
+        Shortfall(*row) for row in run_script(run.con, "loading/doubt_dropped", few=FEW_BARS)
+    ]
     return take_out(run), doubted
 
 
 def keep_only_replacements(con: Connection) -> None:
     """Leave in `incoming` the days that were dropped, and those stored, which show its basis."""
     run_script(con, "loading/replacements")
-
-

@@ -17,8 +17,10 @@ KEY_COLUMNS = (
     *("date", "origin", "horizon", "live_run"),
 )
 """Those of these that a table has tell a ticker's rows apart."""
-LOGS = ("superseded", "restatements", "removed_bars", "removed_history", "file_spans")
-LOGS += ("changes", "unscored", "concerns")
+LOGS = (
+    *("superseded", "restatements", "removed_bars", "removed_history", "file_spans"),
+    *("changes", "unscored", "concerns"),
+)
 """Tables whose rows have no key, so both names' rows stay."""
 
 

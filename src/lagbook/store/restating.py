@@ -62,7 +62,9 @@ class Pair:
             if not vintages.is_another_history(overlap, len(self.days)):
                 return None
             changed, compared = vintages.changed_returns(overlap)
-        return f"changes {changed:,} of the {compared:,} returns that it shares with the stored bars"
+        return (
+            f"changes {changed:,} of the {compared:,} returns that it shares with the stored bars"
+        )
 
 
 def differing_pairs(con: Connection, source: str) -> Iterator[list[Pair]]:

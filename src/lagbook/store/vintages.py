@@ -111,7 +111,7 @@ def steady_stretches(overlap: Overlap) -> list[Stretch]:
     basis = np.log(new[:, CLOSES] / old[:, CLOSES])
     steady = np.abs(np.diff(basis, axis=0)) <= (slack[1:] + slack[:-1] - TOLERANCE)[:, CLOSES]
     edges = [0, *(np.flatnonzero(~steady.all(axis=1)) + 1), len(old)]
-    unchanged = (np.abs(basis) <= TOLERANCE).all(axis=1)
+    unchanged = np.asarray((np.abs(basis) <= TOLERANCE).all(axis=1))
     no_two_agree = len(edges) > len(old) and not unchanged.any()
 
     found = []
@@ -219,7 +219,7 @@ def compare(overlap: Overlap, stretches: list[Stretch], *, kept: Bools) -> Compa
     bars = np.where(np.isnan(new) & kept, expected, new)
     differs = ~_matches(expected, bars, np.where(scale == 1, TOLERANCE, slack))
     differs |= np.isnan(expected) != np.isnan(bars)
-    corrected = differs.any(axis=1)
+    corrected = np.asarray(differs.any(axis=1))
     bars = np.where((corrected | (scale != 1).any(axis=1))[:, None], bars, old)
 
     # Filling in a blank corrects nothing, unless it is a price or an action that comes late.
