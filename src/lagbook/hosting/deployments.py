@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,23 +15,25 @@ from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
-from prefect.schedules import Cron
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from lagbook import clock
-from lagbook.config import Schedule, load
+from lagbook.config import Schedule
+from lagbook.config.secrets import redact
 from lagbook.errors import LagbookError
 from lagbook.flows.nightly import nightly
 from lagbook.flows.parts import backtest, report
 from lagbook.hosting import late_bars
 from lagbook.hosting.children import end_with_parent
-from lagbook.hosting.schedule import due_after
-from lagbook.store.nights import last_night
+from lagbook.hosting.schedule import due_after, for_prefect
+from lagbook.store.nights import last_night, record_due
 from lagbook.store.workspace import Workspace
 from lagbook.tasks.catching_up import CATCH_UP
 
 POLL_SECONDS = 3
+NIGHTS_ANNOUNCED = 100
+DUE_TIMES_SECONDS = 600
 
 
 def deployment_name(workspace: Workspace) -> str:
@@ -46,15 +49,15 @@ def missed_a_night(workspace: Workspace, schedule: Schedule) -> bool:
     return last is None or due_after(schedule, last, 1)[0] <= clock.now()
 
 
-def run_runner(workspace: Workspace) -> None:
+def run_runner(workspace: Workspace, schedule: Schedule) -> None:
     """Register the flows and run them as they come due, one at a time, until told to stop."""
-    schedule, name = load(workspace.settings).settings.schedule, deployment_name(workspace)
+    name = deployment_name(workspace)
     runner = Runner(f"lagbook-{name}", query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=1)
     ids: list[Any] = []
     for served in (nightly, backtest, report):
         deployment: Any = served.to_deployment(
             name,
-            schedule=Cron(schedule.cron, timezone=schedule.timezone) if served is nightly else None,
+            schedule=for_prefect(schedule) if served is nightly else None,
             parameters={"workspace": str(workspace.root)},
             paused=False,
             entrypoint_type=EntrypointType.MODULE_PATH,
@@ -62,19 +65,40 @@ def run_runner(workspace: Workspace) -> None:
         ids.append(runner.add_deployment(deployment))
     with get_client(sync_client=True) as client:
         _close_abandoned_runs(client, ids)
-        if missed_a_night(workspace, schedule):
+        is_on = _is_switched_on(client, ids[0])
+        if is_on and missed_a_night(workspace, schedule):
             client.create_flow_run_from_deployment(ids[0], tags=[CATCH_UP])
-    print(f"Serving {nightly.name}/{name} at {schedule.cron!r}, {schedule.timezone}.", flush=True)
+    when = (
+        f"at {schedule.cron!r}, {schedule.timezone}"
+        if is_on
+        else "but no night will run: its schedule is switched off. Switch it on in Prefect's UI"
+    )
+    threading.Thread(target=_keep_due_times, args=(workspace, schedule), daemon=True).start()
+    print(f"Serving {nightly.name}/{name} {when}.", flush=True)
     visits = workspace, partial(_run_for_late_bars, ids[0])
     threading.Thread(target=late_bars.keep_coming_back, args=visits, daemon=True).start()
     asyncio.run(runner.start())
 
 
+def _is_switched_on(client: SyncPrefectClient, night: Any) -> bool:
+    served = client.read_deployment(night)
+    return not served.paused and any(schedule.active for schedule in served.schedules)
+
+
+def _keep_due_times(workspace: Workspace, schedule: Schedule) -> None:
+    """Leave word of the coming nights, by which `status` can tell that this process has died."""
+    began = clock.now()
+    while True:
+        with suppress(OSError):
+            since = last_night(workspace) or began
+            record_due(workspace, due_after(schedule, since, NIGHTS_ANNOUNCED))
+        time.sleep(DUE_TIMES_SECONDS)
+
+
 def _run_for_late_bars(night: Any, tickers: list[str] | None) -> None:
     """Start the night for some tickers, unless its schedule has been switched off."""
     with get_client(sync_client=True) as client:
-        served = client.read_deployment(night)
-        if not served.paused and any(schedule.active for schedule in served.schedules):
+        if _is_switched_on(client, night):
             client.create_flow_run_from_deployment(
                 night, parameters={"tickers": tickers}, tags=[late_bars.TAG]
             )
@@ -114,4 +138,7 @@ def trigger(workspace: Workspace, parameters: dict[str, Any], *, wait: bool) -> 
 
 if __name__ == "__main__":
     end_with_parent()
-    run_runner(Workspace(sys.argv[1]))
+    try:
+        run_runner(Workspace(sys.argv[1]), Schedule(cron=sys.argv[2], timezone=sys.argv[3]))
+    except Exception as error:  # mostly a server that has gone; `serve` starts this again
+        sys.exit(f"lagbook: the runner stopped: {redact(repr(error))}")

@@ -9,6 +9,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -31,6 +32,7 @@ class Access:
 
     def save(self, workspace: Workspace) -> None:
         workspace.server.touch(mode=0o600)
+        workspace.server.chmod(0o600)
         lines = (f"export {name}={shlex.quote(text)}\n" for name, text in self.env.items())
         workspace.server.write_text("".join(lines), encoding="utf-8")
 
@@ -50,17 +52,20 @@ def new_password() -> str:
 class OwnServer:
     """A server on loopback that wants a password and answers no other origin."""
 
-    def __init__(self, password: str, port: int, env: dict[str, str]) -> None:
+    def __init__(
+        self, password: str, port: int, env: dict[str, str], home: Path | None = None
+    ) -> None:
         self._password = password
         safe = {
             "PREFECT_SERVER_API_AUTH_STRING": password,
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port}",
         }
-        self.child = Child("server_process", str(port), env=env | safe, capture=True)
+        arguments = [str(port), *([str(home)] if home else [])]
+        self.child = Child("server_process", *arguments, env=env | safe, capture=True)
 
     @classmethod
     def temporary(cls) -> "OwnServer":
-        """For one run. Like Prefect's own, it keeps its history in PREFECT_HOME."""
+        """For one run. It keeps no history: the relation `runs` has that."""
         env = {
             "PREFECT__SERVER_EPHEMERAL": "1",
             "PREFECT_SERVER_UI_ENABLED": "false",
@@ -79,10 +84,7 @@ class OwnServer:
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             direct.open(f"{url}/health", timeout=START_UP_SECONDS).close()
         except OSError as error:
-            raise LagbookError(
-                f"Prefect's server did not start: {error}. Check that its port is free and "
-                "that PREFECT_HOME (by default ~/.prefect) can be written."
-            ) from None
+            raise LagbookError(f"Prefect's server did not start: {error}.") from None
         return Access(url, self._password)
 
 
@@ -130,11 +132,20 @@ def connected(workspace: Workspace, meanwhile: Callable[[], object]) -> Iterator
             temporary = OwnServer.temporary()
             stack.callback(temporary.child.stop, grace=5)
         meanwhile()
+        _check_schedule(workspace)
         if temporary and not configured_url():
             access = temporary.ready()
             stack.callback(send_what_is_queued)
         stack.enter_context(using(access))
         yield
+
+
+def _check_schedule(workspace: Workspace) -> None:
+    """Every run has Prefect at hand, so a bad schedule is found before anyone relies on it."""
+    from lagbook.config import load
+    from lagbook.hosting.schedule import for_prefect
+
+    for_prefect(load(workspace.settings).settings.schedule)
 
 
 @contextmanager
@@ -144,6 +155,8 @@ def using(access: Access | None) -> Iterator[None]:
     from prefect.logging.configuration import ensure_logging_setup
     from prefect.logging.handlers import PrefectConsoleHandler
     from prefect.settings import temporary_settings
+
+    from lagbook.config.secrets import redact
 
     def shown(record: logging.LogRecord) -> bool:
         return "PREFECT_LOGGING_LEVEL" in os.environ or not record.name.startswith(
@@ -162,10 +175,10 @@ def using(access: Access | None) -> Iterator[None]:
             with get_client(sync_client=True) as client:
                 client.hello()
         except Exception as error:
+            cause = str(error).splitlines()[0] if str(error) else type(error).__name__
             raise LagbookError(
-                f"The Prefect server at {configured_url()} cannot be used: "
-                f"{str(error).splitlines()[0] if str(error) else type(error).__name__}\n"
-                "Start it or mend its password, or unset PREFECT_API_URL to use lagbook's own."
+                redact(f"The Prefect server at {configured_url()} cannot be used: {cause}\n")
+                + "Start it or mend its password, or unset PREFECT_API_URL to use lagbook's own."
             ) from None
         yield
 

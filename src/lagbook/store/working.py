@@ -23,9 +23,7 @@ PATIENCE_SECONDS = 3600
 GROWTH_BEFORE_COMPACTING = 1.6
 REBUILDING, CARRYING = "rebuilding", "carrying"
 """The steps whose concerns are about the working file, and about the published one."""
-_WAS_PUBLISHED = (
-    "select publish_seconds > 0 from internal.runs order by run_id desc limit 1"
-)
+_WAS_PUBLISHED = "select publish_seconds > 0 from internal.runs order by run_id desc limit 1"
 
 
 class Store:
