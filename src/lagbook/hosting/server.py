@@ -132,7 +132,7 @@ def connected(workspace: Workspace, meanwhile: Callable[[], object]) -> Iterator
             temporary = OwnServer.temporary()
             stack.callback(temporary.child.stop, grace=5)
         meanwhile()
-        _check_schedule(workspace)
+        _check_settings(workspace)
         if temporary and not configured_url():
             access = temporary.ready()
             stack.callback(send_what_is_queued)
@@ -140,12 +140,16 @@ def connected(workspace: Workspace, meanwhile: Callable[[], object]) -> Iterator
         yield
 
 
-def _check_schedule(workspace: Workspace) -> None:
+def _check_settings(workspace: Workspace) -> None:
     """Every run has Prefect at hand, so a bad schedule is found before anyone relies on it."""
     from lagbook.config import load
     from lagbook.hosting.schedule import for_prefect
+    from lagbook.steps.notify import unset_variable
 
-    for_prefect(load(workspace.settings).settings.schedule)
+    settings = load(workspace.settings).settings
+    for_prefect(settings.schedule)
+    if unset := unset_variable(settings.notify):
+        logging.getLogger("lagbook").warning("No message can be sent: %s", unset)
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from datetime import timedelta
 from filelock import Timeout
 
 from lagbook import clock
-from lagbook.config import Schedule, Settings, load
-from lagbook.config.secrets import expand, redact
+from lagbook.config import Schedule, load
+from lagbook.config.secrets import redact
 from lagbook.errors import InputError, LagbookError
 from lagbook.hosting.children import Child
 from lagbook.hosting.schedule import due_after
@@ -25,7 +25,7 @@ from lagbook.hosting.server import (
     serve_lock,
     using,
 )
-from lagbook.steps.notify import notify
+from lagbook.steps.notify import notify, unset_variable
 from lagbook.store.workspace import Workspace
 
 log = logging.getLogger("lagbook")
@@ -40,7 +40,8 @@ def serve(workspace: Workspace, port: int | None) -> None:
     try:
         settings = load(workspace.settings).settings
         due_after(settings.schedule, clock.now(), 1)
-        _check_notify_variables(settings)
+        if unset := unset_variable(settings.notify):
+            raise InputError(f"lagbook.toml: notify: {unset}")
     except InputError as error:
         notify(workspace, "serve could not start", str(error))
         raise
@@ -54,14 +55,6 @@ def serve(workspace: Workspace, port: int | None) -> None:
         raise LagbookError("`lagbook serve` is running for this workspace already.") from None
     with lock:
         _keep_going(workspace, settings.schedule, port, stopping)
-
-
-def _check_notify_variables(settings: Settings) -> None:
-    try:
-        for url in settings.notify:
-            expand(url)
-    except InputError as error:
-        raise InputError(f"lagbook.toml: notify: {error}") from None
 
 
 def _keep_going(

@@ -1,7 +1,7 @@
 """One message, through Apprise, when a run needs a person."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterable
 
 from lagbook.config.file import notify_urls
 from lagbook.config.secrets import expand, redact
@@ -11,6 +11,16 @@ from lagbook.store.workspace import Workspace
 log = logging.getLogger("lagbook")
 
 CUT = "…\nThe rest is in `lagbook status` and the report."
+
+
+def unset_variable(urls: Iterable[str]) -> str | None:
+    """What keeps these URLs from being read from the environment, if anything does."""
+    try:
+        for url in urls:
+            expand(url)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def notify(workspace: Workspace, title: str, body: str, *, warning: bool = True) -> None:
@@ -23,10 +33,7 @@ def notify(workspace: Workspace, title: str, body: str, *, warning: bool = True)
     logging.getLogger("apprise").disabled = True
     services, failed = apprise.Apprise(), False
     for url in urls:
-        added = False
-        with suppress(InputError):
-            added = services.add(expand(url))
-        failed |= not added
+        failed |= bool(unset_variable([url])) or not services.add(expand(url))
     title, body = f"lagbook {workspace.root.name}: {title}", redact(body or title)
     for service in services:
         text = body
