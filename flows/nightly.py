@@ -4,9 +4,8 @@ from datetime import date
 
 from prefect import flow
 
-from lagbook.steps.forecast import Request
+from lagbook.steps.plan import Request
 from lagbook.steps.results import Outcome
-from lagbook.store.runs import timed
 from lagbook.tasks import steps
 from lagbook.tasks.catching_up import already_caught_up
 from lagbook.tasks.fitting import forecast
@@ -20,7 +19,7 @@ def nightly(
     models: list[str] | None = None,
     as_of: date | None = None,
 ) -> Outcome:
-    """Fetch, check, fit, score, publish and report.
+    """Fetch, check, fit, score, report and publish.
 
     Args:
         workspace: The folder with lagbook.toml.
@@ -34,10 +33,7 @@ def nightly(
         request = Request.of(run.config, tickers, models, last=as_of)
         fetched = steps.fetch(run, request.tickers)
         steps.check(run, request.tickers)
-        with timed(run, "fit"):
-            made = forecast(run, request)
+        forecasted = forecast(run, request)
         steps.score(run)
-        outcome = Outcome(run.id, made.as_of, fetched.bars, made.written)
-        outcome = steps.publish(run, outcome, request.tickers)
-        outcome = steps.report(run, outcome)
+        outcome = steps.finish(run, fetched, forecasted, request.tickers)
     return final_state(run, outcome)

@@ -4,10 +4,9 @@ from datetime import date
 
 from prefect import flow
 
-from lagbook import clock
-from lagbook.steps.forecast import Request
+from lagbook.steps.again import report_again
+from lagbook.steps.plan import Request
 from lagbook.steps.results import Outcome
-from lagbook.store.runs import record, timed
 from lagbook.tasks import steps
 from lagbook.tasks.fitting import forecast
 from lagbook.tasks.tracking import final_state, notify_of_crash, tracked
@@ -20,7 +19,7 @@ def fetch(workspace: str, tickers: list[str] | None = None) -> Outcome:
         request = Request.of(run.config, tickers, None)
         fetched = steps.fetch(run, request.tickers)
         steps.check(run, request.tickers)
-        outcome = steps.publish(run, Outcome(run.id, bars=fetched.bars), request.tickers)
+        outcome = steps.finish(run, fetched, tickers=request.tickers, with_report=False)
     return final_state(run, outcome)
 
 
@@ -45,11 +44,9 @@ def backtest(
         request = Request.of(run.config, tickers, models, first=start, last=end)
         fetched = steps.read_files(run)
         steps.check(run, request.tickers)
-        with timed(run, "fit"):
-            made = forecast(run, request)
+        forecasted = forecast(run, request)
         steps.score(run)
-        outcome = Outcome(run.id, made.as_of, fetched.bars, made.written)
-        outcome = steps.publish(run, outcome, request.tickers)
+        outcome = steps.finish(run, fetched, forecasted, request.tickers, with_report=False)
     return final_state(run, outcome)
 
 
@@ -57,6 +54,5 @@ def backtest(
 def report(workspace: str) -> Outcome:
     """Write the report again from what is stored."""
     with tracked(workspace, "report") as run:
-        outcome = steps.report(run, Outcome(run.id))
-        record(run, status="ok", finished_at=clock.now())
+        outcome = report_again(run, steps.report)
     return final_state(run, outcome)

@@ -9,42 +9,63 @@ from typing import Any
 from prefect.settings import temporary_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from lagbook.engine import splitting
 from lagbook.engine.chunks import Chunk, Fitted
+from lagbook.engine.inputs import StoredInputs
 from lagbook.errors import InputError, LagbookError
 from lagbook.progress import progress
-from lagbook.steps.forecast import Forecaster, Request
-from lagbook.store.runs import Run
-from lagbook.tasks.steps import step
+from lagbook.steps import plan as planning
+from lagbook.steps.plan import Plan, Request
+from lagbook.steps.recording import record_results
+from lagbook.steps.results import Forecasted
+from lagbook.store.runs import Run, timed
+from lagbook.tasks.policy import step
 
 DASK_PATIENCE_SECONDS = 30
 
 
-@step
+@step(hours=1)
+def plan(run: Run, request: Request) -> Plan:
+    """Find the fits that the ledger lacks, or that have gone stale."""
+    return planning.plan(run, request)
+
+
+# A time limit cannot stop a worker's thread. A model that might hang has its own `time_limit`.
+@step(hours=None)
 def fit_chunk(chunk: Chunk) -> Fitted:
+    """Fit some tickers' models."""
     return chunk.fit()
 
 
-@step
-def write_ledger(forecaster: Forecaster) -> None:
-    forecaster.write()
+@step(hours=2)
+def write_ledger(run: Run, planned: Plan, results: list[Fitted]) -> Forecasted:
+    """Store the fits, their forecasts and the bands."""
+    return record_results(run, planned, results)
 
 
-def forecast(run: Run, request: Request) -> Forecaster:
+def forecast(run: Run, request: Request | None = None) -> Forecasted:
+    """Run the tasks that plan, fit and write."""
+    with timed(run, "fit"):
+        planned = plan(run, request or Request())
+        return write_ledger(run, planned, list(_fit_all(run, planned)))
+
+
+def _fit_all(run: Run, planned: Plan) -> Iterator[Fitted]:
     """Keep the workers busy, with only a few chunks in memory at a time."""
-    forecaster = Forecaster(run, request)
+    inputs, bars, wanted = StoredInputs(run.con), planned.bars, planned.wanted
     with _workers(run.config.settings.dask) as (runner, threads):
-        spans = forecaster.spans(at_least=2 * threads)
+        shares = deque(splitting.split(bars, wanted, planned.horizons, threads))
         running: deque[Any] = deque()
-        with progress("Fitting", len(spans)) as advance:
-            while spans or running:
-                if spans and len(running) <= 2 * threads:
-                    chunk = forecaster.chunk(*spans.pop(0))
+        with progress("Fitting", len(shares)) as advance:
+            while shares or running:
+                if shares and len(running) <= 2 * threads:
+                    chunk = splitting.load(
+                        inputs, bars, wanted, shares.popleft(), planned.horizons, planned.last
+                    )
                     running.append(runner.submit(fit_chunk, {"chunk": chunk}))
                 else:
-                    forecaster.collect(running.popleft().result().tables)
+                    yield running.popleft().result()
                     advance(1)
-    write_ledger(forecaster)
-    return forecaster
 
 
 @contextmanager

@@ -1,54 +1,87 @@
-"""The steps that run once each, in the flow's own process."""
+"""The steps that run once each, in the flow's own process. docs/flows.md shows how to use them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from pathlib import Path
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
+from prefect import get_run_logger
 
-from lagbook.report import morning
+from lagbook.concerns import grouped
 from lagbook.steps import check as checking
 from lagbook.steps import fetch as fetching
 from lagbook.steps import load
 from lagbook.steps import publish as publishing
 from lagbook.steps import score as scoring
-from lagbook.steps.results import Fetched, Outcome
+from lagbook.steps.results import Checked, Fetched, Forecasted, Outcome, Scored
+from lagbook.store.changes import unchecked
 from lagbook.store.runs import Run, timed
+from lagbook.tasks.policy import step
 
-step = partial(task, cache_policy=NO_CACHE, persist_result=False)
 
-
-@step
-def fetch(run: Run, tickers: Sequence[str]) -> Fetched:
+@step(hours=6)
+def fetch(run: Run, tickers: Sequence[str] = ()) -> Fetched:
+    """Bring the stored prices up to date from the workspace's source."""
     with timed(run, "fetch"):
         return fetching.fetch(run, tickers)
 
 
-@step
+@step(hours=2)
 def read_files(run: Run) -> Fetched:
+    """Read the settings' files that have changed, and ask no other source."""
     with timed(run, "fetch"):
-        return Fetched(load.load_changed_files(run))
+        return Fetched(load.load_changed_files(run), unchecked(run.con))
 
 
-@step
-def check(run: Run, tickers: Sequence[str]) -> None:
+@step(hours=2)
+def check(run: Run, tickers: Sequence[str] = ()) -> Checked:
+    """Check the bars that changed, build their features, and mark the results that they outdate."""
     with timed(run, "check"):
-        checking.check(run, tickers)
+        return checking.check(run, tickers)
 
 
-@step
-def score(run: Run) -> None:
+@step(hours=2)
+def score(run: Run) -> Scored:
+    """Score the forecasts that have come due, or whose outcome has changed."""
     with timed(run, "score"):
-        scoring.score(run)
+        return scoring.score(run)
 
 
-@step
-def publish(run: Run, outcome: Outcome, tickers: Sequence[str]) -> Outcome:
-    return publishing.publish(run, outcome, [*tickers, *run.config.inputs] if tickers else [])
+@step(hours=1)
+def review(run: Run, outcome: Outcome, tickers: Sequence[str] = ()) -> Outcome:
+    """Find what needs a person, among these tickers or else all."""
+    outcome = publishing.reviewed(run, outcome, [*tickers, *run.config.inputs] if tickers else [])
+    _log_concerns(outcome)
+    return outcome
 
 
-@step
-def report(run: Run, outcome: Outcome) -> Outcome:
-    with timed(run, "report"):
-        return replace(outcome, report=morning.write(run))
+@step(hours=1)
+def report(run: Run) -> Path:
+    """Write the morning report."""
+    return publishing.report(run)
+
+
+@step(hours=2)
+def publish(run: Run, outcome: Outcome) -> Outcome:
+    """Replace lagbook.duckdb."""
+    published = publishing.publish(run, outcome)
+    _log_concerns(published, beyond=len(outcome.concerns))
+    return published
+
+
+def finish(
+    run: Run,
+    fetched: Fetched | None = None,
+    forecasted: Forecasted | None = None,
+    tickers: Sequence[str] = (),
+    *,
+    with_report: bool = True,
+) -> Outcome:
+    """Run the tasks that end a run: review, report and publish."""
+    outcome = review(run, Outcome.of(run.id, fetched, forecasted), tickers)
+    if with_report:
+        return publishing.report_and_publish(run, outcome, report, publish)
+    return publish(run, outcome)
+
+
+def _log_concerns(outcome: Outcome, beyond: int = 0) -> None:
+    for group in grouped(outcome.concerns[beyond:]):
+        get_run_logger().warning("%s: %s", group.concern.code, group)

@@ -1,44 +1,65 @@
 """What Prefect and the user are told about a run."""
 
+import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from prefect.artifacts import create_markdown_artifact
+from prefect.context import FlowRunContext
+from prefect.logging.handlers import APILogHandler
 from prefect.states import Completed
 
+from lagbook.concerns import grouped, listed, sentences
+from lagbook.config.secrets import redact
 from lagbook.steps.notify import notify
 from lagbook.steps.results import Outcome
 from lagbook.store.nights import record_night
 from lagbook.store.runs import Run, start_run
 from lagbook.store.workspace import Workspace
 
+MOST_NAMED = 500
+
 
 @contextmanager
-def tracked(folder: str, command: str, *, whole: bool = False) -> Iterator[Run]:
-    """A run that leaves a summary artifact, and sends one message if it needs a person."""
+def tracked(
+    folder: str | os.PathLike[str], command: str = "run", *, whole: bool = False
+) -> Iterator[Run]:
+    """Open a workspace for a flow's tasks. A failure leaves a summary, and sends a message.
+
+    `whole` says that the flow is a night of every ticker and model.
+    """
     workspace = Workspace(folder)
     try:
-        with start_run(workspace, command) as run:
+        with _logging_to_prefect(), start_run(workspace, command, whole=whole) as run:
             yield run
             if whole:
                 record_night(workspace, run.started_at)
     except Exception as error:
-        notify(workspace, f"{command} failed", str(error))
-        _leave_artifact([f"{command} failed.", str(error)])
+        cause = redact(str(error))
+        notify(workspace, f"{command} failed", cause)
+        _leave_summary([_escaped(f"{command} failed."), _verbatim(cause)])
         raise
 
 
-def _leave_artifact(lines: list[str]) -> None:
-    as_text = (re.sub(r"([\\`*_\[\]<>&#|!~])", r"\\\1", line) for line in lines if line)
-    create_markdown_artifact("\n\n".join(as_text), key="lagbook-summary", description="Summary")
-
-
 def final_state(run: Run, outcome: Outcome) -> Any:
-    if outcome.attention:
-        notify(run.workspace, f"{run.command} needs attention", "\n".join(outcome.attention))
-    _leave_artifact([outcome.summary, *outcome.attention, str(outcome.report or "")])
+    """Leave the summary, send one message if a person is needed, and give the flow's state."""
+    # After `fetch` or a part of the night, results that are behind are what was asked for.
+    news = sentences(c for c in outcome.concerns if run.whole or c.code != "results_behind")
+    if news:
+        notify(run.workspace, f"{run.command} needs attention", "\n".join(news))
+    paragraphs = [_escaped(outcome.summary)]
+    if outcome.report:
+        paragraphs.append(f"[The report]({outcome.report.as_uri()}): {_escaped(outcome.report)}")
+    for group in grouped(outcome.concerns):
+        paragraphs += [f"**{_escaped(group.concern.code)}**", _verbatim(str(group))]
+        if listed(group.tickers) != listed(group.tickers, MOST_NAMED):
+            paragraphs.append(_escaped(listed(group.tickers, MOST_NAMED)))
+    if outcome.tickers:
+        paragraphs.append(f"Tickers: {_escaped(listed(outcome.tickers, MOST_NAMED))}")
+    _leave_summary(paragraphs)
     name = "Partial" if outcome.status == "partial" else "Completed"
     return Completed(
         name=name, message="\n".join([outcome.summary, *outcome.attention]), data=outcome
@@ -47,3 +68,27 @@ def final_state(run: Run, outcome: Outcome) -> Any:
 
 def notify_of_crash(flow: Any, flow_run: Any, state: Any) -> None:
     notify(Workspace(flow_run.parameters["workspace"]), "a run was stopped", state.message or "")
+
+
+@contextmanager
+def _logging_to_prefect() -> Iterator[None]:
+    log, handler = logging.getLogger("lagbook"), APILogHandler()
+    handler.addFilter(lambda record: FlowRunContext.get() is not None)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+def _leave_summary(paragraphs: list[str]) -> None:
+    create_markdown_artifact("\n\n".join(paragraphs), key="lagbook-summary", description="Summary")
+
+
+def _escaped(text: object) -> str:
+    return re.sub(r"([\\`*_\[\]<>&#|!~])", r"\\\1", str(text))
+
+
+def _verbatim(text: str) -> str:
+    """A block of code, so that the mark under a formula's error stays in its place."""
+    return "\n".join(f"    {line}" for line in text.splitlines())

@@ -1,7 +1,7 @@
 """Writes the part of docs/database.md that comes from the database's comments: `make docs`."""
 
 from lagbook import sql
-from lagbook.store import schema
+from lagbook.store import schema, views
 from lagbook.store.connection import connect, value
 from tests.shared import ROOT
 
@@ -14,8 +14,8 @@ def page():
     with connect() as con:
         con.execute("attach ':memory:' as lagbook; use lagbook")
         schema.upgrade(con, "")
-        about = sql.read(f"views/{schema.MACRO}").splitlines()[0].removeprefix("-- ")
-        for name in schema.PUBLIC_VIEWS:
+        about = sql.read(f"views/{views.MACRO}").splitlines()[0].removeprefix("-- ")
+        for name in views.public_views():
             comment = value(con, "select comment from duckdb_views() where view_name = ?", name)
             lines += [f"\n### `{name}`\n\n{comment}\n\n| column | type | meaning |\n|---|---|---|"]
             columns = con.execute(
@@ -29,7 +29,7 @@ def page():
             ]
             if name == "prices":
                 lines += [
-                    f"\n### `{schema.MACRO}(moment)`\n\n{about} The columns are those of `prices`."
+                    f"\n### `{views.MACRO}(moment)`\n\n{about} The columns are those of `prices`."
                 ]
     return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n".join(lines) + "\n"
 

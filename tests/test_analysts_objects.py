@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from lagbook.store import schema
+from lagbook.store import views
 from lagbook.store.workspace import Workspace
 from tests.book import Book, market
 from tests.test_damage import edit
@@ -70,7 +70,7 @@ def test_relations_made_at_run_time_are_lagbooks_own(book):
     edit(working, "drop view calm; drop table momentum")
     book.cli("publish")
     names = set(book.query("show tables").name)
-    assert names - set(schema.PUBLIC_VIEWS) == {"notes"}
+    assert names - set(views.public_views()) == {"notes"}
 
 
 def test_the_newest_run_has_its_publish_seconds_in_both_files(book):
@@ -82,7 +82,7 @@ def test_the_newest_run_has_its_publish_seconds_in_both_files(book):
 
 def test_format_1_is_read_in_todays_relations_and_left_untouched(released):
     before = released.published.read_bytes()
-    for view in schema.PUBLIC_VIEWS:
+    for view in views.public_views():
         released.query(f"from {view}")
     (copy,) = released.root.glob(".lagbook/*")
     made = copy.stat().st_mtime_ns

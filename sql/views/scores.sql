@@ -5,6 +5,8 @@ select
     actual - ret as error,
     abs(actual - ret) as abs_log_error,
     hi80 - lo80 + 10 * greatest(lo80 - actual, actual - hi80, 0) as winkler80,
-    hi95 - lo95 + 40 * greatest(lo95 - actual, actual - hi95, 0) as winkler95
+    hi95 - lo95 + 40 * greatest(lo95 - actual, actual - hi95, 0) as winkler95,
+    quantity, value, bands_spec
 from main.forecasts
 join internal.outcomes using (ticker, origin, target)
+where quantity = 'ret'

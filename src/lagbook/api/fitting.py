@@ -8,12 +8,12 @@ import pandas as pd
 
 from lagbook.api.prices import Prices
 from lagbook.config import Outputs
-from lagbook.engine.chunks import spans
-from lagbook.engine.panels import read_panels
+from lagbook.engine.bars import Bars
+from lagbook.engine.splitting import Wanted, load, split
 from lagbook.errors import InputError
-from lagbook.models.base import RETURN, Origins
+from lagbook.models.base import RETURN, Bools, Model, Origins
 from lagbook.models.registry import build, validated
-from lagbook.models.tables import Table, run_model, stacked
+from lagbook.models.tables import Table, stacked
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Results:
     forecasts: pd.DataFrame
 
 
-def fit(prices: pd.DataFrame, kind: str, **settings: Any) -> Results:
+def fit(prices: pd.DataFrame, kind: str | type, **settings: Any) -> Results:
     """Fit one model to each ticker at its last bar, and forecast.
 
     `prices` has ticker, date and adj_close, and optionally the other bar columns. The settings are
@@ -34,7 +34,9 @@ def fit(prices: pd.DataFrame, kind: str, **settings: Any) -> Results:
     return backtest(prices, 1, kind=kind, **settings)
 
 
-def backtest(prices: pd.DataFrame, origins: int = 250, *, kind: str, **settings: Any) -> Results:
+def backtest(
+    prices: pd.DataFrame, origins: int = 250, *, kind: str | type, **settings: Any
+) -> Results:
     """Refit and forecast at each ticker's last `origins` bars. Coefficients are the last fit's."""
     if not isinstance(origins, int | np.integer) or origins < 1:
         raise InputError(f"origins cannot be {origins!r}: it should be a whole number, 1 or more.")
@@ -44,34 +46,36 @@ def backtest(prices: pd.DataFrame, origins: int = 250, *, kind: str, **settings:
     model, own = model.bound(data.catalogue).for_its_target(None)
     if model.regression:
         data.require(model.regression)
-    usable = np.isfinite(data.price)
-    usable[data.offsets[1:][np.add.reduceat(usable, data.offsets[:-1]) == 0] - 1] = True
-    wanted = Origins.last(data.offsets, usable, origins)
-    if own:
-        wanted = wanted.where(np.isin(data.tickers, own)[data.owners[wanted.rows]])
+    bars = Bars.read(data)
+    members = np.isin(bars.tickers, own or bars.tickers)
+    wanted = {model.kind: Wanted(model, _origins(model, bars, members, origins), members)}
+    parts = [
+        load(data, bars, wanted, share, horizons, wait=False).fit().tables[model.kind]
+        for share in split(bars, wanted, horizons, workers=1)
+    ]
+    tables = bars.dated(stacked(parts))
+    forecasts = tables["forecasts"]
+    ret = forecasts["value"] if model.quantity == RETURN else np.nan * forecasts["value"]
+    forecasts |= {"ret": ret, "price": forecasts["origin_close"] * np.exp(ret)}
+    forecasts["value"] = forecasts.pop("value")
+    return Results(**{name: _framed(data, model.kind, table) for name, table in tables.items()})
 
-    parts = []
-    for first, end in spans(data.offsets, wanted.rows, at_least=1):
-        lo = data.offsets[first]
-        some = wanted.within(lo, data.offsets[end])
-        read = read_panels(
-            data, data.tickers[first:end], {kind: model}, horizons, {kind: some.rows}
-        )
-        parts.append(run_model(model, read[kind].panel, some, horizons, lo))
-    tables = stacked(parts)
 
-    def framed(table: Table) -> pd.DataFrame:
-        rows = table.pop("row")
-        keys = {
-            "ticker": pd.array(data.tickers, dtype="str").take(data.owners[rows]),
-            "model": pd.array([kind], dtype="str").take(np.zeros_like(rows)),
-            "origin": data.labels(data.day[rows]),
-        }
-        return pd.DataFrame(keys | table, copy=False)
+def _origins(model: Model, bars: Bars, members: Bools, count: int) -> Origins:
+    """A ticker with no price at all gets its last row, so that it has a fit that says so."""
+    usable = np.isfinite(bars.price)
+    usable[bars.offsets[1:][np.add.reduceat(usable, bars.offsets[:-1]) == 0] - 1] = True
+    origins = Origins.last(bars.offsets, usable, count)
+    origins.detailed[:] |= model.coefficients == "daily"
+    return origins.where(members[bars.owners(origins.rows)])
 
-    made = tables.forecasts
-    close, value = data.price[made["row"]], made.pop("value")
-    ret = value if model.quantity == RETURN else np.full(len(value), np.nan)
-    made["target"] = data.labels(data.targets(made["row"], made["horizon"]))
-    made |= {"origin_close": close, "ret": ret, "price": close * np.exp(ret), "value": value}
-    return Results(framed(tables.fits), framed(tables.coefficients), framed(made))
+
+def _framed(data: Prices, name: str, table: Table) -> pd.DataFrame:
+    series = table.pop("series")
+    keys = {
+        "ticker": pd.array(data.tickers, dtype="str").take(series),
+        "model": pd.array([name], dtype="str").take(np.zeros_like(series)),
+    }
+    for column in {"origin", "target"} & set(table):
+        table[column] = data.labels(table[column])
+    return pd.DataFrame(keys | table, copy=False)

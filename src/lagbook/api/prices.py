@@ -54,14 +54,6 @@ class Prices(FrameInputs):
             return np.where(values > 0, values, np.nan)
         return values
 
-    def targets(self, rows: Ints, horizons: Ints) -> Ints:
-        """The trading day that each row's forecast for its horizon is for."""
-        found = np.empty_like(rows)
-        for name in set(self.calendar_of):
-            own = self.on_calendar(name, rows)
-            found[own] = self.hours(name).after(self.day[rows[own]], horizons[own])
-        return found
-
     def labels(self, days: Ints) -> np.ndarray:
         """Days as dates in DuckDB's unit, or for undated rows as their numbers from 0."""
         return (days * 86_400_000_000).view("datetime64[us]") if self.dated else days

@@ -2,15 +2,14 @@
 
 from lagbook import clock
 from lagbook.concerns import sentences
-from lagbook.store.concerns import stored
+from lagbook.steps.attention import current_concerns, is_running
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
 
 
 def describe(workspace: Workspace) -> list[str]:
-    failure = [workspace.failure.read_text(encoding="utf-8")] if workspace.failure.exists() else []
     if workspace.settings.exists() and not workspace.published.exists():
-        return [*failure, "No results yet. Run `lagbook run`."]
+        return [*sentences(current_concerns(workspace, None)), "No results yet. Run `lagbook run`."]
     with reader(workspace) as con:
 
         def counts(query: str) -> str:
@@ -35,9 +34,7 @@ def describe(workspace: Workspace) -> list[str]:
             "Findings   "
             + counts("select action, count(*) from main.problems group by all order by all"),
         ]
-        attention = [*failure, *sentences(stored(con))]
-    if workspace.snapshot.exists():
-        attention.append(
-            "lagbook.duckdb is behind. Close what holds it, then run `lagbook publish`."
-        )
+        attention = sentences(current_concerns(workspace, con))
+    if is_running(workspace):
+        attention.append("A run is under way. These are the results from before it.")
     return [*lines, "", *(attention or ["Nothing needs attention."])]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -48,6 +49,7 @@ def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) ->
     """Run one of lagbook.flows to its end, against whichever Prefect server applies."""
     from lagbook.hosting.server import connected
     from lagbook.steps.notify import notify
+    from lagbook.store import unfinished
     from lagbook.store.troubles import plain_errors
 
     def load_everything() -> None:
@@ -69,6 +71,9 @@ def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) ->
     except LagbookError as error:
         if not started:
             notify(workspace, "a run could not start", str(error))
+            if name == "nightly" and not isinstance(error, InputError):
+                with suppress(OSError):
+                    unfinished.fail(workspace, unfinished.NIGHT, str(error))
         raise
 
 

@@ -61,18 +61,20 @@ def backtest(
 @app.command()
 def report(context: typer.Context, folder: Folder = None) -> None:
     """Write the report again from what is stored."""
-    from lagbook.steps.again import report_now
+    from lagbook.steps.again import report_again
+    from lagbook.store.runs import start_run
 
-    print(report_now(workspace_of(context, folder)))
+    with start_run(workspace_of(context, folder), "report") as run:
+        print(report_again(run).report)
 
 
 @app.command()
 def publish(context: typer.Context, folder: Folder = None) -> None:
     """Bring lagbook.duckdb up to date, after something held it."""
-    from lagbook.steps.again import publish_now
+    from lagbook.steps.again import publish_again
 
     workspace = workspace_of(context, folder)
-    if obstacle := publish_now(workspace):
+    if obstacle := publish_again(workspace):
         raise LagbookError(obstacle)
     print(workspace.published)
 

@@ -18,7 +18,7 @@ def load(path: Path) -> Config:
     table = _read(path)
     try:
         refuse_stray_urls(table)
-        return parse(table)
+        return parse(table, path.parent)
     except InputError as error:
         raise InputError(f"{path.name}: {redact(str(error), *secrets_in(table))}") from None
 

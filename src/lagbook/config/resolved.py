@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from lagbook.config.defaults import DEFAULT_MODELS
+from lagbook.config.defaults import model_tables
 from lagbook.config.settings import Frozen, Schedule, Settings, Texts, one_or_several
 from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
 from lagbook.errors import InputError, nearest
 from lagbook.models.registry import build, validated
+from lagbook.variables import BUILT_IN
 
 
 class _Scope(Frozen):
@@ -54,7 +56,8 @@ class Config:
         return self.source.symbol(ticker)
 
 
-def parse(table: dict[str, Any]) -> Config:
+def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
+    """`folder` is the workspace, which may hold models of the user's."""
     if isinstance(schedule := table.get("schedule"), dict):
         if stray := [key for key in schedule if key in Settings.model_fields]:
             raise InputError(f"{stray[0]} is under [schedule]. Move it above the first [table].")
@@ -82,13 +85,17 @@ def parse(table: dict[str, Any]) -> Config:
         update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
     )
     specs = []
-    for name, given in ({"naive": {"kind": "naive"}} | (settings.models or DEFAULT_MODELS)).items():
+    for name, given in model_tables(settings.models, None).items():
         prefix, own = f"models.{name}.", {"window": settings.window} | given
         scope = validated(_Scope, {"tickers": own.pop("tickers", None)}, prefix)
-        model = build(own, prefix)
+        model = build(own, prefix, folder)
         if name == "naive" and model.kind != "naive":
             raise InputError("models.naive is the yardstick's name. Give this model another.")
         if model.regression:
             model.regression.require_tickers([spell(peer) for peer in model.regression.peers])
         specs.append(Spec(name, *model.for_its_target(spelt(scope.tickers)), benchmark))
+        try:
+            specs[-1].bound(BUILT_IN)
+        except InputError as error:
+            raise InputError(f"{prefix}formula: {error}") from None
     return Config(settings, tuple(specs))

@@ -9,10 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lagbook.models.base import Ints, Model, Origins, Panel
-from lagbook.models.tables import Tables, run_model
-
-MOST_ROWS = 500_000
-MOST_ORIGINS = 40_000
+from lagbook.models.tables import Tables, not_made, run_model, stacked
 
 
 @dataclass(frozen=True)
@@ -20,37 +17,55 @@ class Job:
     model: Model
     panel: Panel
     origins: Origins
+    rows: Ints
+    """Where the origins stand among the rows of all the tickers."""
+
+    def fit(self, horizons: Ints) -> Tables:
+        tables = stacked(list(_guarded(self.model, self.panel, self.origins, horizons, 0)))
+        for table in (tables.fits, tables.coefficients, tables.forecasts):
+            table["row"] = self.rows[np.searchsorted(self.origins.rows, table["row"])]
+        return tables
 
 
-class Chunk:
-    """Not a dataclass, whose arrays Prefect would search for futures."""
-
-    def __init__(self, jobs: dict[str, Job], horizons: Ints, first_row: int) -> None:
-        """`first_row` is where the panels begin among all the workspace's rows."""
-        self.jobs, self.horizons, self.first_row = jobs, horizons, first_row
-
-    def fit(self) -> "Fitted":
-        return Fitted(
-            {
-                name: run_model(job.model, job.panel, job.origins, self.horizons, self.first_row)
-                for name, job in self.jobs.items()
-            }
-        )
+def _guarded(
+    model: Model, panel: Panel, origins: Origins, horizons: Ints, first_row: int
+) -> Iterator[Tables]:
+    """If the model raises, find the tickers that it raises for by halving, and fit the others."""
+    if not len(origins.rows):
+        return
+    try:
+        yield run_model(model, panel, origins, horizons, first_row)
+    except Exception as error:
+        count = len(panel.offsets) - 1
+        if count == 1 or model.pooled:
+            reason = f"the model raised {type(error).__name__}: {error}".splitlines()[0]
+            yield not_made(origins.rows + first_row, "failed", "raised", reason)
+            return
+        for first, end in ((0, count // 2), (count // 2, count)):
+            lo, hi = panel.offsets[[first, end]]
+            part = panel.part(first, end)
+            yield from _guarded(model, part, origins.within(lo, hi), horizons, first_row + lo)
 
 
 class Fitted:
-    """Each model's tables, with `row` counted over the whole workspace."""
+    """Each model's tables, with `row` counted over all the tickers.
 
-    def __init__(self, tables: dict[str, Tables]) -> None:
-        self.tables = tables
+    Neither this nor Chunk is a dataclass, whose arrays Prefect would search for futures.
+    """
+
+    def __init__(self, tables: dict[str, Tables], waiting: dict[str, Ints]) -> None:
+        self.tables, self.waiting = tables, waiting
+
+    def __repr__(self) -> str:
+        forecasts = sum(len(tables.forecasts["row"]) for tables in self.tables.values())
+        failed = sum((tables.fits["status"] == "failed").sum() for tables in self.tables.values())
+        return f"{forecasts:,} forecasts from {len(self.tables)} models; {failed:,} fits failed."
 
 
-def spans(offsets: Ints, origins: Ints, at_least: int) -> Iterator[tuple[int, int]]:
-    """Runs of tickers with about equal work, small enough to bound a worker's memory."""
-    wanted = np.diff(np.searchsorted(origins, offsets))
-    work = np.maximum(np.diff(offsets) / MOST_ROWS, wanted / MOST_ORIGINS) * (wanted > 0)
-    pieces = max(at_least, int(np.ceil(work.sum())))
-    piece = ((work.cumsum() - work / 2) / (work.sum() or 1) * pieces).astype(int)
-    for number in np.unique(piece[wanted > 0]):
-        members = np.flatnonzero((piece == number) & (wanted > 0))
-        yield int(members[0]), int(members[-1]) + 1
+class Chunk:
+    def __init__(self, jobs: dict[str, Job], horizons: Ints, waiting: dict[str, Ints]) -> None:
+        """`waiting` has each model's origins that must wait for another ticker's bar."""
+        self.jobs, self.horizons, self.waiting = jobs, horizons, waiting
+
+    def fit(self) -> Fitted:
+        return Fitted({key: job.fit(self.horizons) for key, job in self.jobs.items()}, self.waiting)

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 
 from lagbook.engine import columns as reading
 from lagbook.engine.expressions import Evaluator
-from lagbook.engine.inputs import Inputs, StoredInputs
+from lagbook.engine.inputs import Inputs
 from lagbook.formula import Formula, Variable
 from lagbook.models.base import Bools, Ints, Model, Panel
 from lagbook.sources.calendars import as_days
@@ -82,18 +81,3 @@ def _with_formula(
     for step in range(steps):
         ahead[:, step] = Evaluator(columns, True, origins).matrix(terms, back=-1 - step)
     return replace(panel, ahead=ahead, ahead_rows=origins)
-
-
-class Columns:
-    """One model's `read_panels`, in the two calls that the forecast step makes."""
-
-    def __init__(self, design: Any, model: Model, horizons: Ints) -> None:
-        self._last, self._models, self._horizons = design.last, {"": model}, horizons
-
-    def waiting(self, rows: Any, origins: Ints) -> Bools:
-        inputs, wanted = StoredInputs(rows[0]), {"": origins}
-        self._read = read_panels(inputs, rows[1], self._models, self._horizons, wanted, self._last)
-        return self._read[""].waiting[origins]
-
-    def panel(self, plain: Panel, rows: Any) -> Panel:
-        return self._read[""].panel

@@ -72,7 +72,7 @@ def chart_data(con: Connection, horizon: int, day: date) -> tuple[dict[str, Any]
         "(select unnest($models::varchar[]) as model, unnest(range(len($models))) "
         "as number) using (model)",
         "target",
-        "4 + number as channel, ret",
+        "4 + number as channel, value",
         models=models,
     )
 

@@ -1,28 +1,36 @@
 """The report or the published file again, from what is stored."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from lagbook import clock
 from lagbook.config import load
-from lagbook.store import publish
-from lagbook.store.runs import record, start_run, timed
+from lagbook.steps import publish
+from lagbook.steps.results import Outcome
+from lagbook.steps.review import review
+from lagbook.store import concerns
+from lagbook.store import publish as publishing
+from lagbook.store.runs import Run, record_end
 from lagbook.store.troubles import plain_errors
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 
 
-def report_now(workspace: Workspace) -> Path:
-    from lagbook.report import morning
+def report_again(run: Run, report: Callable[[Run], Path] = publish.report) -> Outcome:
+    if not run.workspace.snapshot.exists():
+        concerns.replace(run.con, "publish", [])
+    review(run)
+    path = report(run)
+    record_end(run, "ok", "")
+    return Outcome(run.id, report=path)
 
-    with start_run(workspace, "report") as run:
-        with timed(run, "report"):
-            path = morning.write(run)
-        record(run, status="ok", finished_at=clock.now())
-    return path
 
-
-def publish_now(workspace: Workspace) -> str | None:
+def publish_again(workspace: Workspace) -> str | None:
     """Publish the working database as it is. Gives the reason if that cannot be done."""
     load(workspace.settings)
     with plain_errors(), open_store(workspace, "publish") as store:
-        return publish.publish(store)
+        earlier = [each for each in concerns.stored(store.con) if each.code == "not_published"]
+        if earlier:
+            concerns.replace(store.con, "publish", [])
+        if (obstacle := publishing.publish(store)) and earlier:
+            concerns.replace(store.con, "publish", earlier)
+        return obstacle

@@ -1,50 +1,78 @@
-"""The end of every command that writes: review what needs a person, and publish."""
+"""The end of every command that writes: review what needs a person, report, and publish."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from lagbook import clock
-from lagbook.concerns import Concern, command
+from lagbook.concerns import Concern
 from lagbook.steps.check import check
 from lagbook.steps.results import Outcome
-from lagbook.store import concerns
+from lagbook.steps.review import review
+from lagbook.steps.score import score
+from lagbook.store import concerns, ledger
 from lagbook.store import publish as publishing
-from lagbook.store.runs import Run, record, timed
+from lagbook.store.runs import Run, record_end, timed
+from lagbook.store.tickers import coverage
 
 
-def review(run: Run, only: Sequence[str] = ()) -> tuple[Concern, ...]:
-    found = []
-    query = "select ticker, state, reason, remedy from main.tickers"
-    for ticker, state, reason, remedy in run.con.execute(query).fetchall():
-        if state == "held":
-            remedy = f"If the prices are right, run {command('accept', ticker)}."
-            found.append(Concern("held", reason, remedy, ticker))
-        elif state == "not fetched":
-            found.append(Concern("not_fetched", reason, remedy or "", ticker))
-        elif state == "stale":
-            found.append(Concern("stale", reason, remedy, ticker, severity="notice"))
-    concerns.replace(run.con, "review", found)
-    return tuple(concerns.stored(run.con, only))
+def reviewed(run: Run, outcome: Outcome, only: Sequence[str] = ()) -> Outcome:
+    """The outcome with its concerns, which is recorded as the run's."""
+    concerns.replace(run.con, "publish", [])
+    tickers = tuple(dict.fromkeys(only or run.config.needed(list(coverage(run.con)))))
+    return _recorded(run, replace(outcome, concerns=review(run, only), tickers=tickers))
 
 
-def publish(run: Run, outcome: Outcome, only: Sequence[str] = ()) -> Outcome:
-    outcome = replace(outcome, concerns=review(run, only))
-    record(
-        run,
-        finished_at=clock.now(),
-        status=outcome.status,
-        as_of=outcome.as_of,
-        message="\n".join(outcome.attention) or None,
-    )
-    with timed(run, "publish"):
-        obstacle = publishing.publish(run.store)
-    if obstacle:
-        return replace(outcome, concerns=(*outcome.concerns, Concern("not_published", obstacle)))
-    return outcome
+def report(run: Run) -> Path:
+    from lagbook.report import morning
+
+    with timed(run, "report"):
+        return morning.write(run)
+
+
+def publish(run: Run, outcome: Outcome) -> Outcome:
+    """The outcome, with any concern that publishing raised."""
+    before = set(concerns.stored(run.con))
+    if obstacle := publishing.publish(run.store):
+        problem, _, remedy = obstacle.partition(". ")
+        concerns.replace(run.con, "publish", [Concern("not_published", problem, remedy)])
+    raised = [concern for concern in concerns.stored(run.con) if concern not in before]
+    if not raised:
+        return outcome
+    return _recorded(run, replace(outcome, concerns=(*outcome.concerns, *raised)))
+
+
+def report_and_publish(
+    run: Run,
+    outcome: Outcome,
+    report: Callable[[Run], Path] = report,
+    publish: Callable[[Run, Outcome], Outcome] = publish,
+) -> Outcome:
+    """The report comes first, so that the published file can say how the whole run went."""
+    try:
+        outcome = replace(outcome, report=report(run))
+    except Exception as error:
+        cause = f"the report could not be written: {str(error).rstrip('.')}"
+        remedy = "The results are whole. Run `lagbook report` once that is mended."
+        concerns.replace(run.con, "publish", [Concern("no_report", cause, remedy)])
+        record_end(run, "failed", cause)
+        publishing.publish(run.store)
+        raise
+    published = publish(run, outcome)
+    if published.concerns != outcome.concerns:
+        report(run)
+    return published
 
 
 def conclude_edit(run: Run, bars: int = 0, only: Sequence[str] = ()) -> Outcome:
     """End a command that changed the stored prices and fits nothing."""
     with timed(run, "check"):
         check(run)
-    return publish(run, Outcome(run.id, bars=bars), only)
+    if ledger.has_forecasts(run.con):
+        with timed(run, "score"):
+            score(run)
+    return publish(run, reviewed(run, Outcome(run.id, bars=bars), only))
+
+
+def _recorded(run: Run, outcome: Outcome) -> Outcome:
+    record_end(run, outcome.status, "\n".join(outcome.attention), as_of=outcome.as_of)
+    return outcome

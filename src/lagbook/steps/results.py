@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from lagbook.concerns import Concern, sentences
+from lagbook.concerns import Concern, listed, sentences
 
 Changed = dict[str, date]
 """Tickers, each with the first day that changed."""
@@ -17,6 +17,47 @@ class Fetched:
     changed: Changed = field(default_factory=dict)
     """The bars that wait to be checked."""
 
+    def __str__(self) -> str:
+        return f"{self.bars:,} new bars; {_in_words(self.changed)} to check."
+
+
+@dataclass(frozen=True)
+class Checked:
+    changed: Changed = field(default_factory=dict)
+    """The features that are new, gone or different. A rescale changes none."""
+    voided: int = 0
+    """Live forecasts that became void."""
+
+    def __str__(self) -> str:
+        return f"Features changed for {_in_words(self.changed)}; {self.voided:,} forecasts voided."
+
+
+@dataclass(frozen=True)
+class Forecasted:
+    as_of: date | None = None
+    """The newest origin."""
+    written: int = 0
+    replaced: int = 0
+    """Backtest forecasts that were dropped, because their inputs had changed."""
+
+    def __str__(self) -> str:
+        return f"{self.written:,} forecasts written, in the place of {self.replaced:,} stale ones."
+
+
+@dataclass(frozen=True)
+class Scored:
+    rows: int = 0
+    """Rows of the scoreboard."""
+
+    def __str__(self) -> str:
+        return f"The scoreboard has {self.rows:,} rows."
+
+
+def _in_words(changed: Changed) -> str:
+    if not changed:
+        return "no ticker"
+    return f"{listed(sorted(changed))} from {min(changed.values())}"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -27,9 +68,21 @@ class Outcome:
     bars: int = 0
     """New bars stored."""
     forecasts: int = 0
-    """Forecasts added to the ledger."""
+    """Forecasts written to the ledger."""
     concerns: tuple[Concern, ...] = ()
     report: Path | None = None
+    tickers: tuple[str, ...] = ()
+    """The tickers that the run dealt with."""
+
+    @classmethod
+    def of(
+        cls, run_id: int, fetched: Fetched | None = None, forecasted: Forecasted | None = None
+    ) -> "Outcome":
+        made = forecasted or Forecasted()
+        return cls(run_id, made.as_of, fetched.bars if fetched else 0, made.written)
+
+    def __str__(self) -> str:
+        return self.summary
 
     @property
     def status(self) -> str:

@@ -20,6 +20,6 @@ def warm_up(config: Config) -> None:
     )
     panel = Panel(offsets, ret, np.exp(ret.cumsum()))
     for spec in config.specs:
-        if spec.model.regression is None:
+        if spec.model.regression is None and not spec.model.plug_in:
             run_model(spec.model, panel, Origins(last, np.array([True])), horizons)
     bands(History(offsets, day, day * 86_400, ret, ret, np.abs(ret), ret), last, horizons)

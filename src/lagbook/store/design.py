@@ -72,15 +72,3 @@ def entry_rows(con: Connection, entry: Entry, tickers: Sequence[str]) -> Rows:
 def hours(con: Connection, calendar: str) -> Hours:
     days = con.execute(sql.read("features/hours"), [calendar]).fetchnumpy()
     return Hours(**days, market=market_of(calendar))
-
-
-class Design:
-    """Carries a chunk's tickers to `engine.panels.Columns`."""
-
-    wanted = True
-
-    def __init__(self, last: Any = None) -> None:
-        self.last = last
-
-    def read(self, con: Connection, tickers: Sequence[str]) -> Any:
-        return con, tickers

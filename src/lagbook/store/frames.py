@@ -65,7 +65,7 @@ def features(bars: Arrays, names: Collection[str]) -> dict[str, Floats]:
 def aligned(name: str, **columns: Any) -> Floats:
     """`overnight` from `ret` and `intraday`, or `market` from `ret` and the market's sums."""
     every = ("ret", "intraday", "total", "n", "left_out")
-    return _columns("views/aligned", "summed", columns, every, [name])[name]
+    return _columns("views/internal/aligned", "summed", columns, every, [name])[name]
 
 
 def market_sums(day: Ints, ret: Floats) -> Sums:

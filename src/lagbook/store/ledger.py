@@ -1,173 +1,140 @@
-"""Reading what the ledger holds, and appending to it."""
+"""Reading what the ledger holds for a spec, and writing to it. Days are counted from 1970."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
+from lagbook import sql
 from lagbook.config import Spec
-from lagbook.models.bands import Bands
-from lagbook.models.base import Bools, Ints, Panel
-from lagbook.models.tables import Table, Tables, stacked
+from lagbook.models.base import Bools, Ints
+from lagbook.models.tables import Table
 from lagbook.store.connection import Connection, registered, value
 from lagbook.store.design import SERIES
-from lagbook.store.runs import Run
+from lagbook.store.following import FOLLOWING_ROWS
+
+NEVER = 2_000_000
+"""A day after every other."""
 
 
-def holds(con: Connection, as_of: date | None) -> dict[str, str]:
-    """The reason for each ticker that is held on that date."""
-    query = "select ticker, detail from internal.findings where action = 'held' and last_date <= ?"
-    return dict(con.execute(query, [as_of or date.max]).fetchall())
+class Progress(NamedTuple):
+    """How far a spec has got with each ticker. A day that does not apply is out of all reach."""
+
+    newest_fit: Ints
+    done_from: Ints
+    done_to: Ints
+    stale_from: Ints
 
 
-def existing(
-    con: Connection,
-    specs: Sequence[Spec],
-    tickers: list[str],
-    owners: Ints,
-    days: Ints,
-    horizons: Ints,
-) -> tuple[Bools, Bools]:
-    """Which origins have forecasts (specs, origins, horizons), and a good fit (specs, origins)."""
-    keys = (owners << 32) + days
-    parameters = {
-        "tickers": tickers,
-        "models": [spec.name for spec in specs],
-        "specs": [spec.hash for spec in specs],
-        "since": int(days.min()),
+class StoredRows(NamedTuple):
+    """Fits, whose horizon is 0, and forecasts."""
+
+    series: Ints
+    day: Ints
+    horizon: Ints
+    is_live: Bools
+    is_made: Bools
+
+
+class Hold(NamedTuple):
+    first_day: int
+    reason: str
+
+
+def as_date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(int(day))
+
+
+def holds(con: Connection, as_of: date | None) -> dict[str, Hold]:
+    found = con.execute(sql.read("ledger/holds"), {"as_of": as_of or date.max}).fetchall()
+    return {ticker: Hold(day, reason) for ticker, day, reason in found}
+
+
+def live_origins(con: Connection, now: datetime) -> dict[str, date]:
+    """For each ticker that has one, the origin from which a forecast made now is live."""
+    return dict(con.execute(sql.read("ledger/live_origins"), {"now": now.timestamp()}).fetchall())
+
+
+def progress(con: Connection, spec: Spec, tickers: Sequence[str], horizons: Ints) -> Progress:
+    about = {"tickers": list(tickers), "horizons": str(horizons.tolist()), "never": NEVER}
+    return Progress(**con.execute(sql.read("ledger/progress"), _key(spec) | about).fetchnumpy())
+
+
+def stored_rows(con: Connection, spec: Spec, tickers: Sequence[str], first: Ints) -> StoredRows:
+    """A spec's rows, from each ticker's own first day on."""
+    asked = {
+        "ticker": np.array(tickers, object),
+        "series": np.arange(len(first)),
+        "first_day": first,
     }
-
-    def marks(rows: str, slots: int) -> Bools:
+    with registered(con, asked=asked):
         found = con.execute(
-            f"""
-            select (series << 32) + (origin - date '1970-01-01') as key,
-                number * {slots} + slot as place
-            from ({rows} and origin >= date '1970-01-01' + $since::integer)
-            join {SERIES} using (ticker)
-            join (select unnest($models) as model, unnest($specs) as spec,
-                unnest(range(len($models))) as number)
-                using (model, spec)
-            """,
-            parameters,
-        ).fetchnumpy()
-        at = np.minimum(np.searchsorted(keys, found["key"]), len(keys) - 1)
-        asked = keys[at] == found["key"]
-        marked = np.zeros((len(specs) * slots, len(keys)), bool)
-        marked[found["place"][asked], at[asked]] = True
-        return marked.reshape(len(specs), slots, len(keys)).transpose(0, 2, 1)
-
-    slot = f"list_position({horizons.tolist()}, horizon) - 1"
-    written = marks(
-        f"select *, {slot} as slot from internal.forecasts where slot is not null", len(horizons)
-    )
-    fitted = marks("select *, 0 as slot from internal.fits where status = 'ok'", 1)
-    return written, fitted[:, :, 0]
-
-
-class Writer:
-    """Turns rows of the workspace's panel back into tickers and dates. Use it in a transaction."""
-
-    def __init__(self, run: Run, tickers: list[str], panel: Panel, day: Ints) -> None:
-        self._run, self._con = run, run.con
-        self._tickers, self._panel, self._day = tickers, panel, day
-
-    def specs(self, current: Sequence[Spec]) -> None:
-        self._con.execute("update internal.specs set is_current = false")
-        for spec in current:
-            key = [spec.name, spec.hash]
-            self._con.execute("delete from internal.specs where model = ? and spec = ?", key)
-            self._con.execute(
-                "insert into internal.specs values (?, ?, ?, ?, ?, true)",
-                [*key, spec.model.kind, spec.settings, spec.explanatory],
-            )
-
-    def _name(self, name: str, table: Table) -> None:
-        """Make a temporary table of these arrays, with ticker and origin for `row`."""
-        keys = {"series": self._panel.owners(table["row"]), "day": self._day[table["row"]]}
-        with registered(self._con, arrays=table | keys):
-            self._con.execute(
-                f"""
-                create or replace temp table {name} as
-                select ticker, date '1970-01-01' + day::integer as origin,
-                    arrays.* exclude (series, day)
-                from arrays join {SERIES} using (series)
-                """,
-                {"tickers": self._tickers},
-            )
-
-    def origins(self, rows: Ints, horizons: Ints, bands: Bands, now: datetime) -> None:
-        """Work out what all models' forecasts share: target day, mode, price and bands."""
-        repeated = {"row": rows, "origin_close": self._panel.price[rows], "stress": bands.stress}
-        table: Table = {name: np.repeat(values, len(horizons)) for name, values in repeated.items()}
-        table["horizon"] = np.tile(horizons, len(rows))
-        ends = bands.offsets.reshape(-1, 4).T.copy()
-        self._name(
-            "banded",
-            table | dict(zip(("to_lo80", "to_hi80", "to_lo95", "to_hi95"), ends, strict=True)),
+            sql.read("ledger/stored_rows"), _key(spec) | {"since": as_date(first.min())}
         )
-        self._con.execute(
-            """
-            create or replace temp table origins as
-            with trading_days as (from internal.calendar_days where is_open)
-            select banded.*, target.date as target,
-                if(? < following.closes_at, 'live', 'backtest') as mode
-            from banded
-            join internal.tickers using (ticker)
-            join internal.calendar_days own on own.calendar = tickers.calendar and own.date = origin
-            join trading_days following
-                on following.calendar = own.calendar and following.day_number = own.day_number + 1
-            join trading_days target
-                on target.calendar = own.calendar and target.day_number = own.day_number + horizon
-            """,
-            [now.timestamp()],
-        )
+        return StoredRows(**found.fetchnumpy())
 
-    def add(self, spec: Spec, made: list[Tables], skipped: list[tuple[int, str]]) -> int:
-        """Append a model's results. Gives the number of forecasts."""
-        if skipped:
-            rows, reasons = zip(*skipped, strict=True)
-            status = np.full(len(rows), "skipped", object)
-            self._fits(
-                spec, {"row": np.array(rows), "status": status, "reason": np.array(reasons, object)}
-            )
-        if not made:
-            return 0
-        tables, key = stacked(made), [spec.name, spec.hash]
-        self._fits(spec, tables.fits)
-        if len(tables.coefficients["row"]):
-            self._name("new", tables.coefficients)
-            self._con.execute(
-                "insert into internal.coefficients by name "
-                "select * exclude (row), ? as model, ? as spec from new",
-                key,
-            )
-        with registered(self._con, arrays=tables.forecasts):
-            return value(
-                self._con,
-                """
-                insert into internal.forecasts by name
-                select * exclude (row, value), value as ret, ? as model, ? as spec, ? as run_id
-                from arrays join origins using (row, horizon)
-                """,
-                *key,
-                self._run.id,
-            )
 
-    def _fits(self, spec: Spec, fits: Table) -> None:
-        """A fit that was made stays. One that was not gives way to a different attempt."""
-        if not len(fits["row"]):
-            return
-        self._name("new", {name: values for name, values in fits.items() if name != "code"})
-        same = "(old.model, old.spec, old.ticker, old.origin) = ($1, $2, new.ticker, new.origin)"
-        key = [spec.name, spec.hash]
-        self._con.execute(
-            f"delete from internal.fits old using new where {same} and old.status <> 'ok' "
-            "and old.reason is distinct from new.reason::varchar",
-            key,
-        )
-        self._con.execute(
-            "insert into internal.fits by name "
-            "select * exclude (row), $1 as model, $2 as spec, $3 as run_id "
-            f"from new where not exists (from internal.fits old where {same})",
-            [*key, self._run.id],
-        )
+def drop_stale(con: Connection, spec: Spec, tickers: Sequence[str], since: int) -> int:
+    """Delete these tickers' stale rows, live forecasts apart. Gives the number of forecasts."""
+    with registered(con, redone={"ticker": np.array(tickers, object)}):
+        dropped = {
+            table: con.execute(
+                sql.read("ledger/drop_stale").format(table=table, may_go=FOLLOWING_ROWS[table]),
+                _key(spec) | {"since": as_date(since)},
+            ).fetchall()[0][0]
+            for table in ("forecasts", "fits", "coefficients")
+        }
+    return int(dropped["forecasts"])
+
+
+def append(
+    con: Connection, spec: Spec, run_id: int, tickers: Sequence[str], name: str, table: Table
+) -> None:
+    """Add fits, coefficients or forecasts, which are keyed by `series` and `origin`."""
+    if not len(table["series"]):
+        return
+    dates = [day for day in ("origin", "target") if day in table]
+    columns = [
+        f"arrays.* exclude (series) replace ({', '.join(map(_dated, dates))})",
+        "ticker, $model as model, $spec as spec",
+    ]
+    constants = _key(spec) | {"tickers": list(tickers)}
+    if name != "coefficients":
+        columns.append(f"{run_id:d} as run_id")
+    if name == "forecasts" and spec.model.quantity:
+        columns[0] = columns[0].replace("(series)", "(series, is_live)")
+        columns.append("if(is_live, 'live', 'backtest') as mode, $quantity as quantity")
+        constants["quantity"] = spec.model.quantity.name
+    rows = f"select {', '.join(columns)} from arrays join {SERIES} using (series)"
+    with registered(con, arrays=table):
+        if name == "fits":
+            con.execute(f"create temp table new_fits as {rows}", constants)
+            con.execute(sql.read("ledger/add_fits"))
+        else:
+            con.execute(f"insert into internal.{name} by name {rows}", constants)
+
+
+def advance(con: Connection, spec: Spec, horizons: Ints, reached: Table) -> None:
+    """Record how far a spec has got with some tickers, none of whose rows is now stale.
+
+    `reached` has ticker, and as floats that are NaN for none: newest_fit, newest_forecast,
+    done_from, done_to, and changed_from, the first origin whose forecasts came or went.
+    """
+    count = len(reached["ticker"])
+    constants = _key(spec) | {"horizons": str(horizons.tolist())}
+    table = reached | {name: np.full(count, text, object) for name, text in constants.items()}
+    with registered(con, reached=table):
+        con.execute(sql.read("ledger/advance"))
+
+
+def has_forecasts(con: Connection) -> bool:
+    return bool(value(con, "select count(*) from internal.progress"))
+
+
+def _key(spec: Spec) -> dict[str, object]:
+    return {"model": spec.name, "spec": spec.hash}
+
+
+def _dated(column: str) -> str:
+    return f"date '1970-01-01' + {column}::integer as {column}"

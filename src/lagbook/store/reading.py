@@ -11,7 +11,7 @@ import duckdb
 from lagbook import sql
 from lagbook.cache import cache_folder, is_writable
 from lagbook.errors import InputError, LagbookError
-from lagbook.store import schema
+from lagbook.store import schema, views
 from lagbook.store.blocks import is_corruption
 from lagbook.store.clashes import make_room
 from lagbook.store.connection import (
@@ -94,7 +94,7 @@ def _private_copy(workspace: Workspace, source: Path, *, upgrade: bool = False) 
     def name() -> Path:
         stats = [path.stat() for path in files if path.exists()]
         state = [(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats]
-        release = [sql.migrations(), schema.digest_of_views()] if upgrade else []
+        release = [sql.migrations(), views.digest()] if upgrade else []
         digest = hashlib.sha256(repr([state, release]).encode()).hexdigest()
         return folder / f"copy-{kind}-{digest[:16]}.duckdb"
 
@@ -117,6 +117,6 @@ def _copy_upgraded(source: Path, target: Path) -> None:
         attach(con, target, "lagbook")
         con.execute("use lagbook")
         made = schema.recorded(con, "lagbook", schema.OWN)
-        make_room(con, schema.still_own(made, schema.objects(con, "lagbook")), schema.built_in())
+        make_room(con, schema.still_own(made, schema.objects(con, "lagbook")), views.built_in())
         schema.upgrade(con, source.name)
         con.execute("checkpoint lagbook")

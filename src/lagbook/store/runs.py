@@ -11,11 +11,13 @@ import duckdb
 
 from lagbook import clock
 from lagbook.config import Config, load
+from lagbook.config.secrets import redact
 from lagbook.errors import InputError
+from lagbook.store import names, schema, unfinished
 from lagbook.store.connection import Connection, value
 from lagbook.store.troubles import plain_errors
 from lagbook.store.working import Store, open_store
-from lagbook.store.workspace import Workspace
+from lagbook.store.workspace import Workspace, settings_digest
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Run:
     id: int
     command: str
     started_at: datetime
+    whole: bool
+    """Whether it is a night of every ticker and model."""
 
     @property
     def con(self) -> Connection:
@@ -55,34 +59,47 @@ def timed(run: Run, step: str) -> Iterator[None]:
     record(run, **{column: round((before or 0) + time.perf_counter() - start, 3)})
 
 
-def _begin(store: Store, config: Config, command: str) -> Run:
+def _begin(store: Store, config: Config, command: str, whole: bool) -> Run:
     con = store.con
     number = value(con, "select coalesce(max(run_id), 0) + 1 from internal.runs")
-    run = Run(store, config, number, command, clock.now())
+    run = Run(store, config, number, command, clock.now(), whole)
     con.execute("update internal.runs set status = 'interrupted' where status = 'running'")
     con.execute(
         "insert into internal.runs (run_id, command, started_at, status, version, settings) "
         "values (?, ?, ?, 'running', ?, ?)",
-        [run.id, command, run.started_at, version("lagbook"), config.settings.model_dump_json()],
+        [
+            run.id,
+            command,
+            run.started_at,
+            version("lagbook"),
+            redact(config.settings.model_dump_json()),
+        ],
     )
     return run
 
 
+def record_end(run: Run, status: str, message: str, **columns: object) -> None:
+    record(run, finished_at=clock.now(), status=status, message=redact(message) or None, **columns)
+
+
 @contextmanager
-def start_run(workspace: Workspace, command: str) -> Iterator[Run]:
-    config = load(workspace.settings)
+def start_run(workspace: Workspace, command: str, *, whole: bool = False) -> Iterator[Run]:
+    """Take the lock and open a row of `runs`."""
+    digest = settings_digest(workspace)
+    config, name = load(workspace.settings), unfinished.NIGHT if whole else command
     with plain_errors(), open_store(workspace, command) as store:
-        run = _begin(store, config, command)
+        run = _begin(store, names.with_present_names(config, store.con), command, whole)
+        schema.put(store.con, "settings_digest", digest)
+        was_marked = unfinished.begin(workspace, name)
         try:
             yield run
         except Exception as error:
             with suppress(duckdb.Error, OSError):
-                if command == "run" or not isinstance(error, InputError):
-                    note = (
-                        f"`lagbook {command}` failed at {clock.now():%Y-%m-%d %H:%M} UTC: {error}"
-                    )
-                    workspace.failure.write_text(note, encoding="utf-8")
-                record(run, status="failed", finished_at=clock.now(), message=str(error))
+                # A command that refuses what was typed has left nothing undone.
+                if whole or not isinstance(error, InputError):
+                    unfinished.fail(workspace, name, redact(str(error)))
+                elif not was_marked:
+                    unfinished.end(workspace, name)
+                record_end(run, "failed", str(error))
             raise
-        if command == "run":
-            workspace.failure.unlink(missing_ok=True)
+        unfinished.end(workspace, name)

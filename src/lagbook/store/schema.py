@@ -1,38 +1,12 @@
-"""The format version, migrations, and the public relations with their comments."""
+"""The format version, migrations, and which objects in a database are lagbook's."""
 
-import hashlib
 from collections.abc import Iterable
 
 from lagbook import sql
 from lagbook.errors import LagbookError
-from lagbook.sql import identifier, literal
-from lagbook.store.connection import Connection, column, transaction, value
-
-HELPER_VIEWS = ("summed", "aligned")
-PUBLIC_VIEWS = (
-    "prices",
-    "restatements",
-    "problems",
-    "tickers",
-    "features",
-    "runs",
-    "concerns",
-    "models",
-    "fits",
-    "fit_history",
-    "coefficients",
-    "coefficient_history",
-    "coefficient_moves",
-    "forecasts",
-    "scores",
-    "scoreboard",
-    "outlook",
-    "breaches",
-    "calibration",
-    "live_vs_backtest",
-)
-"""Each comes after those that it reads."""
-MACRO = "prices_as_of"
+from lagbook.sql import identifier
+from lagbook.store import views
+from lagbook.store.connection import Connection, transaction, value
 
 Object = tuple[str, str, str]
 """The kind, schema and name of something in a database."""
@@ -71,15 +45,6 @@ def objects(con: Connection, database: str) -> dict[Object, str | None]:
     return {(kind, schema, name): comment for kind, schema, name, comment in rows}
 
 
-def built_in() -> set[Object]:
-    """The views and macros that this release makes."""
-    return {
-        *(("view", "internal", name) for name in HELPER_VIEWS),
-        *(("view", "main", name) for name in PUBLIC_VIEWS),
-        ("macro table", "main", MACRO),
-    }
-
-
 def recorded(con: Connection, database: str, key: str) -> set[Object]:
     listed = [line.split(",", 2) for line in (get(con, key, database) or "").splitlines()]
     return {(kind, schema, name) for kind, schema, name in listed}
@@ -116,12 +81,7 @@ def migrate(con: Connection, start: int, stop: int | None = None) -> None:
 def is_current(con: Connection, file_name: str) -> bool:
     """Whether the database `lagbook` has this release's format and views."""
     version = format_of(con, "lagbook", file_name)
-    return version == len(sql.migrations()) and get(con, "views") == digest_of_views()
-
-
-def digest_of_views() -> str:
-    files = sorted([*sql.FOLDER.glob("views/*.sql"), *sql.FOLDER.glob("columns/*.toml")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return version == len(sql.migrations()) and get(con, "views") == views.digest()
 
 
 def upgrade(con: Connection, file_name: str) -> None:
@@ -133,39 +93,16 @@ def upgrade(con: Connection, file_name: str) -> None:
         if version:
             _drop_views(con)
         migrate(con, version)
-        create_helper_views(con)
-        _create_public_relations(con)
-        put(con, "views", digest_of_views())
-        _record(con, BUILT_IN, built_in())
+        views.create_views(con)
+        put(con, "views", views.digest())
+        _record(con, BUILT_IN, views.built_in())
 
 
 def _drop_views(con: Connection) -> None:
     """Those of the release that wrote the database, and whatever has a name that is needed now."""
     earlier = recorded(con, "lagbook", BUILT_IN) or recorded(con, "lagbook", OWN)
-    needed = {(schema, name) for _, schema, name in built_in()}
+    needed = {(schema, name) for _, schema, name in views.built_in()}
     for kind, schema, name in objects(con, "lagbook"):
         was_built_in = kind != "table" and (kind, schema, name) in earlier
         if kind in RELATIONS and (was_built_in or (schema, name.casefold()) in needed):
             con.execute(f"drop {kind} {identifier(schema, name)}")
-
-
-def create_helper_views(con: Connection) -> None:
-    for name in HELPER_VIEWS:
-        con.execute(f"create view internal.{name} as {sql.read(f'views/{name}')}")
-
-
-def _create_public_relations(con: Connection) -> None:
-    for name in (*PUBLIC_VIEWS, MACRO):
-        query = sql.read(f"views/{name}")
-        first_line = literal(query.partition("\n")[0].removeprefix("-- "))
-        if name == MACRO:
-            con.execute(f"create macro {name}(moment) as table {query}")
-            con.execute(f"comment on macro table {name} is {first_line}")
-            continue
-        con.execute(f"create view main.{name} as {query}")
-        con.execute(f"comment on view main.{name} is {first_line}")
-        meanings = sql.meanings(name)
-        for field in column(con, f"describe main.{name}"):
-            con.execute(
-                f"comment on column {identifier('main', name, field)} is {literal(meanings[field])}"
-            )

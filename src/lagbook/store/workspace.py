@@ -1,5 +1,6 @@
 """Where a workspace keeps things."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -18,14 +19,19 @@ class Workspace:
         """The analysts' own objects as last published, in case lagbook.duckdb is damaged."""
         self.scratch = self.private / "scratch"
         """Half-made files. Whoever takes the lock empties it."""
-        self.failure = self.private / "failure.txt"
-        """Why the last run failed, which the published file cannot say."""
         self.server = self.private / "prefect.env"
         """The address and password of `lagbook serve`'s own server."""
         self.nights = self.private / "last_night.txt"
         """When the last few whole nights began."""
         self.due = self.private / "due.txt"
         """When `lagbook serve` means to run the next few."""
+
+
+def settings_digest(workspace: Workspace) -> str | None:
+    """What tells one lagbook.toml from another, without reading the settings in it."""
+    if not workspace.settings.exists():
+        return None
+    return hashlib.sha256(workspace.settings.read_bytes()).hexdigest()
 
 
 def wal_of(database: Path) -> Path:

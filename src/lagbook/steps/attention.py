@@ -1,0 +1,53 @@
+"""The one list of what needs a person now: the stored concerns, and what has happened since."""
+
+from filelock import FileLock, Timeout
+
+from lagbook.concerns import Concern
+from lagbook.errors import InputError
+from lagbook.store import concerns, schema, unfinished
+from lagbook.store.connection import Connection
+from lagbook.store.nights import schedule_concerns
+from lagbook.store.workspace import Workspace, settings_digest
+
+_OF_THE_MOMENT = ("run_failed", "run_stopped")
+
+
+def current_concerns(workspace: Workspace, con: Connection | None) -> list[Concern]:
+    """`con` has the published results, if there are any."""
+    stored = concerns.stored(con) if con else []
+    found = [
+        *_settings_concerns(workspace, schema.get(con, "settings_digest") if con else None),
+        *unfinished.concerns(workspace, is_running=is_running(workspace)),
+        *schedule_concerns(workspace),
+        *(concern for concern in stored if concern.code not in _OF_THE_MOMENT),
+    ]
+    if workspace.snapshot.exists():
+        remedy = "Close what holds it, then run `lagbook publish`."
+        found.append(Concern("not_published", "lagbook.duckdb is behind", remedy))
+    return found
+
+
+def is_running(workspace: Workspace) -> bool:
+    """Whether a command is at work in the workspace."""
+    if not unfinished.names(workspace):
+        return False
+    try:
+        with FileLock(workspace.private / "lock").acquire(timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _settings_concerns(workspace: Workspace, last_used: str | None) -> list[Concern]:
+    """Reading the settings is slow, so those that the last run read are taken to be sound."""
+    if last_used and settings_digest(workspace) == last_used:
+        return []
+    from lagbook.config import load
+
+    try:
+        load(workspace.settings)
+    except InputError as error:
+        return [
+            Concern("bad_settings", str(error).rstrip("."), "No night can run until it is mended.")
+        ]
+    return []

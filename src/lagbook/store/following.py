@@ -1,0 +1,60 @@
+"""Making the ledger follow its inputs: what is void, what must go, and what must be made again."""
+
+from datetime import date
+
+from lagbook import sql
+from lagbook.store import bands
+from lagbook.store.connection import Connection, value
+
+CORRECTION_LIMIT = 0.01
+"""A live forecast is void once its origin close has been corrected by more than this."""
+
+FOLLOWING_ROWS = {
+    "forecasts": "mode = 'backtest'",
+    "bands": "live_run = 0",
+    "fits": "true",
+    "coefficients": "true",
+}
+"""Which rows of each table follow their inputs. The others are live, and are kept."""
+
+
+def follow_changes(con: Connection) -> int:
+    """Act on the recorded changes, inside a transaction. Gives the number of forecasts voided."""
+    if not value(con, "select count(*) from internal.changes"):
+        return 0
+    since = value(con, "select min(since) from internal.changes where input = 'bars'")
+    voided = 0
+    if since:
+        bands.mark_stale(con, since)
+        reached = "select max(greatest(newest_fit, newest_forecast)) from internal.progress"
+        has_void = value(con, "select count(*) from internal.void_forecasts")
+        if has_void or since <= (value(con, reached) or date.min):
+            voided = _follow_bars(con, since)
+    con.execute(f"create or replace temp table affected as {sql.read('changes/affected')}")
+    con.execute(sql.read("changes/mark_stale"))
+    return voided
+
+
+def _follow_bars(con: Connection, since: date) -> int:
+    con.execute(
+        f"create or replace temp table judged as {sql.read('ledger/judge_live')}",
+        {"since": since, "limit": CORRECTION_LIMIT},
+    )
+    voided, lifted = con.execute(
+        "select count(*) filter (reason is not null and not was_void), "
+        "count(*) filter (reason is null and was_void) from judged"
+    ).fetchall()[0]
+    con.execute(sql.read("ledger/move_void"))
+    con.execute("drop table judged")
+    dropped = 0
+    for table, may_go in FOLLOWING_ROWS.items():
+        query = sql.read("ledger/drop_orphans").format(table=table, may_go=may_go)
+        dropped += con.execute(query, {"since": since}).fetchall()[0][0]
+    if voided or lifted or dropped:
+        recount(con)
+    return int(voided)
+
+
+def recount(con: Connection) -> None:
+    """Find each model's newest origins again, after rows have gone."""
+    con.execute(sql.read("ledger/recount"))

@@ -1,0 +1,24 @@
+"""The night's steps without Prefect, for tests that run many nights."""
+
+from lagbook.engine import splitting
+from lagbook.engine.inputs import StoredInputs
+from lagbook.steps import check, fetch, plan, publish, recording, score
+from lagbook.steps.results import Outcome
+from lagbook.store.runs import start_run
+from lagbook.store.workspace import Workspace
+
+
+def night(book, tickers=()):
+    with start_run(Workspace(book.root), "run", whole=not tickers) as run:
+        fetched = fetch.fetch(run, tickers)
+        check.check(run, tickers)
+        planned = plan.plan(run, plan.Request(tickers))
+        about, inputs = (planned.bars, planned.wanted), StoredInputs(run.con)
+        fitted = [
+            splitting.load(inputs, *about, share, planned.horizons).fit()
+            for share in splitting.split(*about, planned.horizons, workers=1)
+        ]
+        forecasted = recording.record_results(run, planned, fitted)
+        score.score(run)
+        outcome = publish.reviewed(run, Outcome.of(run.id, fetched, forecasted), tickers)
+        return publish.publish(run, outcome)
