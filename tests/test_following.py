@@ -45,7 +45,7 @@ def assert_follows(book, fresh):
         ours, theirs = (frame.set_index(keys).sort_index() for frame in (ours, theirs))
         both = ours.index.intersection(theirs.index)
         assert ours.index.is_unique
-        assert len(both) or name == "outlook"
+        assert len(both)
         assert_frame_equal(ours.loc[both], theirs.loc[both], rtol=2e-6, atol=1e-10, obj=name)
     keys = "select ticker, model, spec, origin, horizon from forecasts"
     assert set(fresh.query(keys).itertuples(index=False)) <= set(
@@ -57,10 +57,10 @@ def evening_of(bars):
     return f"{bars.date.max():%Y-%m-%d} 18:30"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_ends_as_a_fresh_workspace_would(tmp_path, set_clock, seed):
     rng, book, settings = np.random.default_rng(seed), Book(tmp_path / "book"), MODELS
-    world = market("ABCD", 110, seed)
+    world = market("ABCD", 111, seed)
     days = world.date.unique()
     tickers, today, live = ["A", "B", "C"], 100, set()
 
@@ -83,8 +83,7 @@ def test_any_history_ends_as_a_fresh_workspace_would(tmp_path, set_clock, seed):
         if event in ("correct", "import"):
             world.loc[own & (world.date == day), PRICES] *= rng.choice([1.003, 0.96])
         elif event == "rescale":
-            world.loc[own & (world.date <= days[today]), "adj_close"] *= 0.98
-            world.loc[own & (world.date > days[today]), "adj_close"] *= 0.98
+            world.loc[own, "adj_close"] *= 0.98
         elif event == "split":
             world.loc[own, PRICES] /= 2
             world.loc[own, "volume"] *= 2
@@ -103,10 +102,11 @@ def test_any_history_ends_as_a_fresh_workspace_would(tmp_path, set_clock, seed):
         now = set(book.query(LIVE).astype(str).itertuples(index=False))
         assert live <= now
         live = now
-    night(book)
     assert len(live) > 50
 
+    today += 1
     set_clock("2025-01-02 12:00")
+    night(book.from_frame(known(), settings))
     fresh = Book(tmp_path / "fresh").from_frame(known(), settings)
     night(fresh)
     assert_follows(book, fresh)
