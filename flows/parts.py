@@ -13,11 +13,11 @@ from lagbook.tasks.tracking import final_state, notify_of_crash, tracked
 
 
 @flow(name="lagbook-fetch", persist_result=False)
-def fetch(workspace: str, tickers: list[str] | None = None) -> Outcome:
-    """Bring prices and features up to date, and fit nothing."""
+def fetch(workspace: str, tickers: list[str] | None = None, reload: bool = False) -> Outcome:
+    """Bring prices and features up to date, and fit nothing. `reload` gets whole histories."""
     with tracked(workspace, "fetch") as run:
         request = Request.of(run.config, tickers, None)
-        fetched = steps.fetch(run, request.tickers)
+        fetched = steps.fetch(run, request.tickers, reload)
         steps.check(run, request.tickers)
         outcome = steps.finish(run, fetched, tickers=request.tickers, with_report=False)
     return final_state(run, outcome)

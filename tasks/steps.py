@@ -18,10 +18,10 @@ from lagbook.tasks.policy import step
 
 
 @step(hours=6)
-def fetch(run: Run, tickers: Sequence[str] = ()) -> Fetched:
+def fetch(run: Run, tickers: Sequence[str] = (), reload: bool = False) -> Fetched:
     """Bring the stored prices up to date from the workspace's source."""
     with timed(run, "fetch"):
-        return fetching.fetch(run, tickers)
+        return fetching.fetch(run, tickers, reload)
 
 
 @step(hours=2)

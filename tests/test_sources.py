@@ -22,8 +22,9 @@ from lagbook.steps.fetch import fetch
 from lagbook.store.nights import record_night
 from lagbook.store.runs import start_run
 from lagbook.store.workspace import Workspace
-from tests.book import PRICES, QUICK, Book, log_returns, market, trading_days, walk
+from tests.book import PRICES, Book, log_returns, market, trading_days, walk
 from tests.fake_alpaca import KEYS
+from tests.night import night as whole_night
 from tests.shared import data
 from tests.test_yahoo import EVENING, as_yahoo_shows, follow, traded
 
@@ -159,9 +160,9 @@ def test_a_reload_with_a_low_month_waits_to_be_confirmed(desk, yahoo, set_clock,
     assert_allclose(desk.prices.adj_close, believed.adj_close)
 
 
-def test_histories_are_read_again_in_rotation_or_on_request(desk, yahoo, set_clock):
+def test_histories_are_read_again_in_rotation_or_on_request(desk, yahoo, set_clock, prefect_server):
     true = {ticker: walk(ticker, 150) for ticker in "ABC"}
-    days = trading_days(10)
+    days = trading_days(8)
     follow(desk, *true)
     whole = []
     for night, day in enumerate(days):
@@ -171,11 +172,12 @@ def test_histories_are_read_again_in_rotation_or_on_request(desk, yahoo, set_clo
         desk.fetch()
         assert len(yahoo.asked) == 3
         whole.append(sum(since.year < 2011 for _, since in yahoo.asked))
-    assert whole[:7] == [3, 0, 0, 0, 1, 2, 3]
+    assert whole == [3, 0, 0, 0, 1, 2, 3, 3]
     assert_allclose(desk.prices.close, pd.concat(true.values()).close)
     yahoo.bars["B"] = with_a_low_month(true["B"])
-    desk.fetch(only=["B"], reload=True)
-    assert_allclose(desk.prices.close, pd.concat(yahoo.bars.values()).close)
+    assert desk.cli("fetch", "--reload", "--ticker", "B").returncode == 0
+    stored = desk.query("from prices order by all")
+    assert_allclose(stored.close, pd.concat(yahoo.bars.values()).close)
 
 
 def test_a_saturday_bar_goes_and_a_hole_deletes_nothing(desk, yahoo, set_clock):
@@ -365,14 +367,15 @@ def test_serve_comes_back_for_a_fund_and_a_coin(book, yahoo, set_clock):
     yahoo.about["FUND"] = {"kind": "MUTUALFUND"}
     yahoo.about["BTC-USD"] = {"kind": "CRYPTOCURRENCY", "zone": "UTC"}
     set_clock(EVENING)
-    assert follow(book, *yahoo.bars).run().attention == []
+    assert whole_night(follow(book, *yahoo.bars)).attention == []
+    record_night(Workspace(book.root), clock.now())
     visits = []
     while len(visits) < 4:
         visit = next_visit(Workspace(book.root), clock.now())
         visits.append((new_york(visit.at), *visit.tickers))
         yahoo.bars["FUND"] = fund if len(visits) >= 2 else fund[:-1]
         set_clock(pd.Timestamp(visit.at).tz_convert("America/New_York").tz_localize(None))
-        assert book.run(tickers=visit.tickers).attention == []
+        assert whole_night(book, visit.tickers).attention == []
     assert visits == [
         ("Fri 19:01", "FUND"),
         ("Fri 19:31", "FUND"),
@@ -387,6 +390,26 @@ def test_serve_comes_back_for_a_fund_and_a_coin(book, yahoo, set_clock):
     }
 
 
+def test_serve_comes_back_when_a_currencys_next_day_has_opened(book, yahoo, set_clock):
+    true = walk("EURUSD=X", pd.bdate_range(end="2024-06-28", periods=300))
+    opens = true.close.shift().bfill()
+    shown = true.assign(open=opens, close=opens, adj_close=opens, volume=0.0)
+    shown = shown.assign(high=np.maximum(true.high, opens), low=np.minimum(true.low, opens))
+    yahoo.about["EURUSD=X"] = {"kind": "CURRENCY", "zone": "Europe/London"}
+    yahoo.bars["EURUSD=X"] = shown[:-1]
+    set_clock("2024-06-27 18:30")
+    assert whole_night(follow(book, "EURUSD=X")).attention == []
+    record_night(Workspace(book.root), clock.now())
+    assert new_york(next_visit(Workspace(book.root), clock.now()).at) == "Thu 19:16"
+    yahoo.bars["EURUSD=X"] = shown
+    set_clock("2024-06-27 19:16")
+    assert whole_night(book, ["EURUSD=X"]).attention == []
+    newest = book.query("from forecasts where mode = 'live' order by origin").iloc[-1]
+    assert newest.origin == pd.Timestamp("2024-06-27")
+    assert book.returns("EURUSD=X")[newest.origin] == pytest.approx(log_returns(true).iloc[-2])
+    assert new_york(next_visit(Workspace(book.root), clock.now()).at) == "Sun 19:16"
+
+
 @pytest.mark.parametrize(
     ("more", "late", "expected"),
     [
@@ -398,7 +421,9 @@ def test_serve_comes_back_for_a_fund_and_a_coin(book, yahoo, set_clock):
 def test_tries_for_a_missing_bar_back_off_and_end(book, yahoo, set_clock, more, late, expected):
     yahoo.bars = {t: walk(t, 150)[: -2 if t == late else -1] for t in "AB"}
     set_clock("2024-06-27 18:30")
-    book.settings(f'tickers = ["A", "B"]\n{QUICK}{more}').cli("fetch")
+    whole_night(
+        book.settings(f'tickers = ["A", "B"]\nbacktest = 1\n{more}[models.m]\nkind = "drift"')
+    )
     workspace, now, last, tries = Workspace(book.root), clock.now(), None, []
     record_night(workspace, now)
     while (visit := next_visit(workspace, now, last)) and new_york(visit.at)[:6] != "Fri 19":

@@ -35,11 +35,20 @@ def run(
 
 
 @app.command()
-def fetch(context: typer.Context, ticker: Tickers = None, folder: Folder = None) -> None:
+def fetch(
+    context: typer.Context,
+    ticker: Tickers = None,
+    reload: Annotated[
+        bool, typer.Option("--reload", help="Ask for whole histories again.")
+    ] = False,
+    folder: Folder = None,
+) -> None:
     """Bring prices and features up to date, and fit nothing."""
     from lagbook.api.workspace import run_flow
 
-    conclude(run_flow(workspace_of(context, folder), "parts", "fetch", tickers=ticker))
+    conclude(
+        run_flow(workspace_of(context, folder), "parts", "fetch", tickers=ticker, reload=reload)
+    )
 
 
 @app.command()

@@ -13,6 +13,7 @@ from lagbook.steps.results import Fetched
 from lagbook.store import concerns, fetching
 from lagbook.store.changes import unchecked
 from lagbook.store.fetching import Attempt
+from lagbook.store.names import new_names
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage, retired
 
@@ -52,8 +53,9 @@ def _wanted(run: Run, only: Sequence[str], any_symbol: bool) -> list[str]:
             "There are no tickers yet. List them under `tickers` or `files` in lagbook.toml, "
             "or load prices with `lagbook import FILE`."
         )
-    ended = retired(run.con)
-    return [ticker for ticker in wanted if ticker not in ended]
+    ended, renamed = retired(run.con), new_names(run.con)
+    present = dict.fromkeys(renamed.get(ticker, ticker) for ticker in wanted)
+    return [ticker for ticker in present if ticker not in ended]
 
 
 def _note_absent(run: Run, wanted: Sequence[str]) -> None:
