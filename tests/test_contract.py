@@ -6,7 +6,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import lagbook
-from lagbook.models.registry import KINDS
+from lagbook.models.registry import KINDS, build
+from lagbook.models.tables import BAND_COLUMNS
 from tests.book import PRICES, market, walk
 
 MODELS = {
@@ -32,12 +33,41 @@ MODELS = {
         "seasonal": [1, 0, 0, 5],
         "exog": "lag(hl_range)",
     },
+    "monthly": {"kind": "ridge", "formula": "ret ~ lags(ret, 2)", "refit": "monthly"},
+    "pooled": {"kind": "ols", "formula": "ret ~ lag(ret) + C(weekday)", "pooled": True},
+    "range": {"kind": "ols", "formula": "hl_range ~ lag(hl_range) + lag(sma(hl_range, 5))"},
+    "pooled_range": {
+        "kind": "lasso",
+        "formula": "hl_range ~ lags(hl_range, 2)",
+        "pooled": True,
+        "refit": "weekly",
+    },
+    "ar_range": {"kind": "ar", "order": 2, "target": "hl_range"},
+    "arima_range": {"kind": "arima", "order": [1, 0, 0], "target": "hl_range"},
+    "drift_range": {"kind": "drift", "target": "hl_range"},
+    "rlm": {"kind": "rlm", "formula": "ret ~ lag(ret)", "refit": "weekly"},
+    "quantile": {"kind": "quantile", "formula": "ret ~ lag(ret)", "refit": "monthly"},
+    "ets": {"kind": "ets", "trend": "none", "window": 60},
+    "theta": {"kind": "theta", "target": "hl_range", "window": 40},
+    "forecaster": {"kind": "tests.plugins:Median"},
+    "estimator": {
+        "kind": "tests.plugins:Peeking",
+        "formula": "hl_range ~ lag(hl_range) + lag(ret[B])",
+        "refit": "monthly",
+    },
+    "pooled_estimator": {
+        "kind": "tests.plugins:Peeking",
+        "formula": "ret ~ lags(ret, 2)",
+        "pooled": True,
+        "refit": "weekly",
+    },
 }
+MADE = ["ticker", "horizon", "value", *BAND_COLUMNS, "lo80", "hi80", "lo95", "hi95"]
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
 def test_every_kind_is_covered():
-    assert {model["kind"] for model in MODELS.values()} == set(KINDS)
+    assert {model["kind"] for model in MODELS.values() if ":" not in model["kind"]} == set(KINDS)
 
 
 @each_model
@@ -52,14 +82,16 @@ def test_awkward_series_each_get_a_row_and_cost_the_others_nothing(model):
     fits = result.fits.set_index("ticker")
     assert sorted(fits.index) == ["A", "B", "CONSTANT", "EMPTY", "GAPPY", "SHORT"]
     assert list(fits.status[["A", "GAPPY", "SHORT", "EMPTY"]]) == ["ok", "ok", "skipped", "skipped"]
-    if model["kind"] not in ("naive", "drift"):
+    assert (fits.code.isna() == (fits.status == "ok")).all()
+    if model["kind"] not in ("naive", "drift") and not model.get("pooled"):
         assert "constant" in fits.reason["CONSTANT"]
     assert (fits.reason.isna() == (fits.status == "ok")).all()
     assert set(result.forecasts.ticker) == set(fits.index[fits.status == "ok"])
-    assert result.forecasts.ret.abs().max() < 0.2
+    assert result.forecasts.value.abs().max() < 0.2
     for table in (result.fits, result.coefficients, result.forecasts):
         assert not np.isinf(table.select_dtypes("number").to_numpy(float)).any()
-    if "market" not in model.get("formula", "market" * (model["kind"] == "ols")):
+    reads_market = "market" in model.get("formula", "market" * (model["kind"] == "ols"))
+    if not reads_market and not model.get("pooled"):
         alone = lagbook.fit(sound, **model).forecasts
         assert_frame_equal(
             result.forecasts.query("ticker in ['A', 'B']").reset_index(drop=True),
@@ -71,7 +103,10 @@ def test_awkward_series_each_get_a_row_and_cost_the_others_nothing(model):
 @each_model
 def test_the_tables_have_the_same_columns_and_ignore_row_order(model):
     bars = market("AB", 200)
-    result, reference = lagbook.backtest(bars, 5, **model), lagbook.fit(bars, "drift")
+    result = lagbook.backtest(bars, 5, **model)
+    reference = lagbook.fit(
+        bars, "drift", target=None if build(model).quantity.is_return else "volume"
+    )
     for name in ("fits", "coefficients", "forecasts"):
         assert list(getattr(result, name)) == list(getattr(reference, name))
     assert len(result.forecasts) == 2 * 5 * 2
@@ -81,12 +116,27 @@ def test_the_tables_have_the_same_columns_and_ignore_row_order(model):
     )
 
 
+@each_model
+def test_a_backtest_forecasts_what_a_fit_on_that_day_did(model):
+    bars = market("AB", 200)
+    day = bars.date.iloc[-4]
+    then = lagbook.fit(bars[bars.date <= day], **model).forecasts
+    later = lagbook.backtest(bars, 4 if model["kind"] == "arima" else 6, **model).forecasts
+    assert len(then) == 4
+    assert_frame_equal(
+        later.loc[later.origin == day, then.columns.intersection(MADE)].reset_index(drop=True),
+        then[then.columns.intersection(MADE)],
+        rtol=1e-8,
+        atol=1e-12,
+    )
+
+
 @pytest.mark.parametrize(
     "model",
     [
         *(
             {"kind": kind, "formula": "ret ~ lag(ret[B]) + lag(ret[TWIN])"}
-            for kind in ("ols", "ridge", "lasso")
+            for kind in ("ols", "ridge", "lasso", "rlm", "quantile")
         ),
         {"kind": "arima", "order": [1, 1, 0], "exog": "lag(ret[B]) + lag(ret[TWIN])"},
     ],

@@ -29,6 +29,8 @@ class Entry:
     """What identifies a user's definition. It enters the spec of each model that reads it."""
     default: float | None = None
     """The value on a day that has none, if that is not missing."""
+    numeric: bool = True
+    """False for a frame's column of another type, which is read only if a formula names it."""
 
 
 @dataclass(frozen=True)

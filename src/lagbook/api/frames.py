@@ -77,7 +77,11 @@ class FrameInputs(Inputs):
         has_prices = "adj_close" in self.frame
         built_in = Catalogue(tuple(e for e in BUILT_IN.entries if has_prices or e.name in CALENDAR))
         self.catalogue = built_in.with_entries(
-            Entry(name, Known.IN_ADVANCE if name in CALENDAR else Known.AT_CLOSE)
+            Entry(
+                name,
+                Known.IN_ADVANCE if name in CALENDAR else Known.AT_CLOSE,
+                numeric=pd.api.types.is_numeric_dtype(self.frame[name]),
+            )
             for name in self.own
         )
         self.columns = Inputs.columns.union(self.own)

@@ -52,7 +52,7 @@ def _integrated(moves: Floats) -> bool:
     from statsmodels.tsa.stattools import adfuller
 
     lags = int(4 * (len(moves) / 100) ** 0.25)
-    return bool(adfuller(moves, maxlag=lags, autolag=None)[1] > 0.01)
+    return bool(adfuller(moves, maxlag=lags, autolag=None, result_object=True).pvalue > 0.01)
 
 
 def _stationary(series: Floats) -> bool:

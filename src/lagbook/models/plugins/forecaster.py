@@ -102,10 +102,14 @@ class UsersForecaster(UsersClass, Forecaster):
 
     @property
     def variables(self) -> tuple[str, ...]:
+        """Only those that the class mentions, so that an edit to another does not refit it."""
         mentioned = self._source.words | {*self.columns, *re.findall(r"\w+", str(self.params))}
-        if self._source.given is not None:
-            mentioned = frozenset(self._catalogue or BUILT_IN)
-        return (*OWN_BAR, *sorted(mentioned - {*OWN_BAR, "ticker", "date"}))
+        others = [
+            entry.name
+            for entry in (self._catalogue or BUILT_IN).entries
+            if entry.numeric and (entry.name in mentioned or self._source.given is not None)
+        ]
+        return (*OWN_BAR, *sorted({*others} - {*OWN_BAR, "ticker", "date"}))
 
     def recipe(self) -> Recipe:
         return Recipe(self._source, self.params, ("forecast",))

@@ -118,13 +118,7 @@ def running(recipe: Recipe, seconds: float, patience: int) -> Iterator[Run]:
             yield lambda job: run_quietly(job, Caller(recipe))
         return
 
-    surroundings = (source.folder, *sys.path, *os.environ.items())
-    code = (
-        *source.files.values(),
-        source.module * bool(source.files),
-        source.installed,
-        *surroundings,
-    )
+    code = _code_of(source)
     process, lost = _IDLE.take(code), list[Failure]()
 
     def run(job: Job) -> list[Any]:
@@ -147,6 +141,14 @@ def running(recipe: Recipe, seconds: float, patience: int) -> Iterator[Run]:
     finally:
         if process is not None:
             _IDLE.keep(process, code)
+
+
+def _code_of(source: Source) -> Hashable:
+    """Equal for classes that one process may serve. Only a user's own file is likely to change."""
+    if not source.fingerprint:
+        return source.folder, *sys.path
+    texts = (*source.files.values(), source.installed)
+    return source.folder, source.module, *texts, *sys.path, *os.environ.items()
 
 
 @contextmanager
