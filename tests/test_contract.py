@@ -76,7 +76,7 @@ def test_awkward_series_each_get_a_row_and_cost_the_others_nothing(model):
     constant = walk("CONSTANT", 300).assign(**dict.fromkeys(PRICES, 7.0))
     gappy = walk("GAPPY", 300).drop(index=range(10, 290, 23))
     gappy.loc[[50, 51], "adj_close"] = np.nan, -1
-    empty = walk("EMPTY", 300).assign(adj_close=np.nan)
+    empty = walk("EMPTY", 300).assign(**dict.fromkeys(PRICES, np.nan))
     result = lagbook.fit(pd.concat([constant, walk("SHORT", 2), gappy, empty, sound]), **model)
 
     fits = result.fits.set_index("ticker")
