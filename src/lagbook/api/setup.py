@@ -11,6 +11,7 @@ _SETTINGS = Template("""\
 # lagbook's settings. A line that begins with # shows a default or an example.
 
 $source
+default_models = true       # run the default models beside any [models.*] tables below
 # horizons = [1, 5]         # trading days ahead
 # window = 1000             # rows per fit; a shorter history is used whole
 # backtest = 250            # origins kept filled, with a refit at each
@@ -23,8 +24,7 @@ $source
 # cron = "30 18 * * 1-5"
 # timezone = "America/New_York"
 
-# Any [models.*] table replaces the default set (drift, ar, ridge_ar, ols, arima and beta).
-# naive always runs.
+# Models of your own. One with a default model's name takes its place, and naive always runs.
 # [models.my_arima]
 # kind = "arima"
 # order = [1, 1, 1]         # or "auto"

@@ -85,7 +85,7 @@ def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
         update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
     )
     specs = []
-    for name, given in model_tables(settings.models, None).items():
+    for name, given in model_tables(settings.models, settings.default_models).items():
         prefix, own = f"models.{name}.", {"window": settings.window} | given
         scope = validated(_Scope, {"tickers": own.pop("tickers", None)}, prefix)
         model = build(own, prefix, folder)

@@ -103,6 +103,7 @@ class Settings(Outputs):
     dask: Text | None = None
     notify: Texts = Field(default=(), exclude=True, repr=False)
     schedule: Schedule = Field(default_factory=Schedule)
+    default_models: Annotated[bool, Field(strict=True)] | None = None
     models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
 
     @field_validator("file_calendar", mode="before")
