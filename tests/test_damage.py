@@ -163,6 +163,6 @@ def test_a_free_block_is_no_damage(tmp_path):
     at = block_of(path, "notes")
     edit(path, "drop table notes")
     flip(path, at + 100)
-    assert not blocks.is_damaged(path)
+    assert (blocks.is_damaged(path), blocks._failing(path)) == (False, [])
     flip(path, block_of(path, "more") + 100)
     assert blocks.is_damaged(path)

@@ -9,6 +9,7 @@ import re
 import struct
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import duckdb
 
@@ -20,6 +21,8 @@ HEADER_BYTES = 4096
 FIRST_BLOCK = 3 * HEADER_BYTES
 USUAL_BLOCK_BYTES = 262_144
 ROWS_READ_TOGETHER = 2048
+PARTS_OF_A_BLOCK = 64
+_NOWHERE = 2**64 - 1
 _SEED, _MULTIPLIER = 5381, 0xBF58476D1CE4E5B9
 
 Span = tuple[int, int]
@@ -38,7 +41,7 @@ def is_damaged(path: Path) -> bool:
     """Whether a block that is in use fails its checksum. This process must not have it open."""
     if not (failing := _failing(path)):
         return False
-    try:  # a free block may never have been written, or have been torn by a crash
+    try:  # DuckDB has the last word on which blocks are in use
         with connect() as con:
             attach(con, path, "suspect", read_only=True)
             used = set(column(con, "select block_id from pragma_metadata_info('suspect')"))
@@ -106,17 +109,30 @@ def _failing(path: Path) -> list[Span]:
         ]:
             return failing
         # Of the last two headers, the one with the higher count of checkpoints is in force.
-        _, _, _, count, length = max(
+        _, _, free_list, count, length = max(
             struct.unpack_from("<5Q", headers[start], 8)
             for start in (HEADER_BYTES, 2 * HEADER_BYTES)
         )
         length = length or USUAL_BLOCK_BYTES
         block = bytearray(length)
-        return [
-            (start, length)
-            for start in range(FIRST_BLOCK, FIRST_BLOCK + count * length, length)
-            if file.readinto(block) < length or not _holds(block)
-        ]
+        numbers = {n for n in range(count) if file.readinto(block) < length or not _holds(block)}
+        if numbers:  # a free block may never have been written, or have been torn by a crash
+            numbers -= _free_blocks(file, free_list, length)
+        return [(FIRST_BLOCK + number * length, length) for number in sorted(numbers)]
+
+
+def _free_blocks(file: BinaryIO, pointer: int, length: int) -> set[int]:
+    """A count and then block numbers, in parts of blocks that each point to the next."""
+    words: list[int] = []
+    part_words = (length - 8) // PARTS_OF_A_BLOCK // 8
+    while pointer != _NOWHERE and (not words or len(words) <= words[0]):
+        part, number = divmod(pointer, 1 << 56)
+        file.seek(FIRST_BLOCK + number * length)
+        if len(block := file.read(length)) < length or not _holds(block):
+            return set()
+        pointer, *more = struct.unpack_from(f"<{part_words}Q", block, 8 + 8 * part * part_words)
+        words += more
+    return set(words[1 : 1 + words[0]]) if words else set()
 
 
 def _holds(block: bytes | bytearray) -> bool:
