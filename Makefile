@@ -24,6 +24,7 @@ bench: .venv/installed-bench .venv-peers/installed
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.ageing
 	$(BIN)/python -m benchmarks.faults
+	$(BIN)/python -m benchmarks.publishing
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tests.manual

@@ -1,4 +1,4 @@
-"""Scheduled runs that pile up while a machine sleeps: one catches up, and the rest are skipped."""
+"""Runs that `serve` starts off its schedule: for a night that was missed, or for late bars."""
 
 from typing import Any
 
@@ -10,6 +10,13 @@ from lagbook.store.workspace import Workspace
 
 CATCH_UP = "catch-up"
 """The tag of a run that `serve` starts for a night that was missed."""
+LATE_BARS = "late-bars"
+"""The tag of a run that `serve` starts between nights, for bars that had not come."""
+
+
+def is_for_late_bars() -> bool:
+    context = FlowRunContext.get()
+    return bool(context and context.flow_run and LATE_BARS in context.flow_run.tags)
 
 
 def already_caught_up(folder: str) -> Any:

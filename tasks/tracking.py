@@ -19,6 +19,7 @@ from lagbook.steps.results import Outcome
 from lagbook.store.nights import record_night
 from lagbook.store.runs import Run, start_run
 from lagbook.store.workspace import Workspace
+from lagbook.tasks.catching_up import is_for_late_bars
 
 MOST_NAMED = 500
 
@@ -48,7 +49,7 @@ def final_state(run: Run, outcome: Outcome) -> Any:
     """Leave the summary, send one message if a person is needed, and give the flow's state."""
     # After `fetch` or a part of the night, results that are behind are what was asked for.
     news = sentences(c for c in outcome.concerns if run.whole or c.code != "results_behind")
-    if news:
+    if news and not is_for_late_bars():  # the night has said it, and will say what is left
         notify(run.workspace, f"{run.command} needs attention", "\n".join(news))
     paragraphs = [_escaped(outcome.summary)]
     if outcome.report:

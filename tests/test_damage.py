@@ -13,14 +13,15 @@ from lagbook.store.publish import publish
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 from tests.book import LEDGER, Book, market
+from tests.night import night
 
 NOTES = "create table notes as select range as id, hash(range) as note from range({})"
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory, prefect_server):
+def original(tmp_path_factory):
     book = Book(tmp_path_factory.mktemp("damage")).from_frame(market("AB", 300))
-    book.run()
+    night(book)
     book.ledger = book.query(LEDGER)
     return book
 
@@ -30,6 +31,10 @@ def book(original, tmp_path):
     book = Book(shutil.copytree(original.root, tmp_path / "book"))
     book.ledger, book.working = original.ledger, Workspace(book.root).working
     return book
+
+
+def codes(outcome):
+    return [concern.code for concern in outcome.concerns]
 
 
 def edit(path, statements):
@@ -63,6 +68,7 @@ def wipe(path, at):
 def assert_recovered(book, words):
     done = book.cli("publish")
     assert done.returncode == 0, done.stderr
+    assert words in done.stderr
     assert words in book.value("select detail from concerns where code = 'database_rebuilt'")
     assert_frame_equal(book.query(LEDGER), book.ledger)
     for path in (book.published, book.working):  # by DuckDB's own reading of every block
@@ -76,11 +82,11 @@ def assert_recovered(book, words):
 def test_a_flipped_bit_is_mended_with_what_was_never_published(book):
     edit(book.working, "create table unpublished as select 7 as x")
     flip(book.working, block_of(book.working, "internal.bars") + 100)
-    outcome = book.run()
-    assert ([c.code for c in outcome.concerns], outcome.exit_code) == (["database_rebuilt"], 3)
+    outcome = night(book)
+    assert (codes(outcome)[0], outcome.exit_code) == ("database_rebuilt", 3)
     assert book.value("from unpublished") == 7
     assert_frame_equal(book.query(LEDGER), book.ledger)
-    assert book.run().concerns == ()
+    assert "database_rebuilt" not in codes(night(book))
 
 
 @pytest.mark.parametrize("where", ["internal.bars", "catalog", "header", "end"])

@@ -21,8 +21,9 @@ from pandas.testing import assert_frame_equal
 
 from benchmarks import faults
 from lagbook import clock
-from lagbook.hosting.server import Access
+from lagbook.hosting.server import Access, using
 from lagbook.store.nights import record_night
+from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 from tests.book import LEDGER, QUICK, Book, market
 
@@ -76,6 +77,8 @@ def rows_of(book, ticker):
 
 
 def test_serve_with_its_own_server(book):
+    from prefect.client.orchestration import get_client
+
     env, bars = unconfigured(), market("ABCD", 100)
     book.from_frame(bars, QUICK + NEVER).run(tickers=["A"], as_of="2024-06-20")
     record_night(Workspace(book.root), clock.now())
@@ -130,9 +133,23 @@ def test_serve_with_its_own_server(book):
         assert process.stdout.readline().split()[1] == deployment
         assert len(call(access, "/deployments/filter")[0]) == 3
     assert process.returncode == 0
-    with serving(book, env):  # stopping paused the schedule, and starting must undo that
+    with serving(book, env) as (
+        again_serving,
+        _,
+    ):  # stopping paused the schedule, and starting must undo that
         again = next(one for one in call(access, "/deployments/filter")[0] if one["schedules"])
         assert (again["paused"], [s["active"] for s in again["schedules"]]) == (False, [True])
+        schedule = f"/deployments/{again['id']}/schedules/{again['schedules'][0]['id']}"
+        with using(access), get_client(sync_client=True) as client:
+            client.request("PATCH", schedule, json={"active": False})
+        book.settings("typo = 1")  # the runner starts again with the schedule that it had
+        next(
+            p
+            for p in psutil.Process(again_serving.pid).children()
+            if "deployments" in " ".join(p.cmdline())
+        ).kill()
+        assert "switched off" in again_serving.stdout.readline()
+        book.from_frame(bars, QUICK + NEVER)
     assert "not served" in book.cli("trigger").stderr
 
 
@@ -181,6 +198,17 @@ def test_serve_catches_up_once_and_its_schedule_fires(book, prefect_server):
             ) == ["Skipped"]
     finally:
         theirs.child.stop(grace=5)
+
+
+def test_a_run_that_waits_for_the_lock_says_why_in_prefect(book, prefect_server):
+    def logged():
+        return json.dumps(call(prefect_server, "/logs/filter", {"sort": "TIMESTAMP_DESC"})[0])
+
+    night = threading.Thread(target=book.from_frame(market("A", 100)).run)
+    with open_store(Workspace(book.root), "import"):
+        night.start()
+        until(lambda: f"Waiting for `lagbook import` (process {os.getpid()}" in logged())
+    night.join()
 
 
 def test_a_partial_run_says_so_in_its_state(book, prefect_server):
@@ -245,6 +273,8 @@ def test_a_run_on_its_own_temporary_server_stays_on_loopback_and_leaves_nothing(
         "sys.addaudithook(note)\n"
     )
     book = Book(tmp_path / "book").from_frame(market("A", 100))
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "prefect.db").write_text("another version's, and never opened")
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
         env = unconfigured() | dict.fromkeys(
@@ -256,7 +286,12 @@ def test_a_run_on_its_own_temporary_server_stays_on_loopback_and_leaves_nothing(
             if name != "DO_NOT_TRACK" and "ANALYTICS" not in name
         }
         done = book.process(
-            "run", env=env | {"PYTHONPATH": str(tmp_path), "PREFECT_HOME": str(tmp_path / "home")}
+            "run",
+            env=env
+            | {
+                "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]),
+                "PREFECT_HOME": str(tmp_path / "home"),
+            },
         )
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):

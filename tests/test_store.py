@@ -72,7 +72,7 @@ def test_with_a_writer_attached_the_night_completes_and_catches_up(book):
     with analyst(book, THEIR_WORK) as writer:
         assert book.value("select count(*) from prices") == 238
         done = book.process("run")
-        assert done.returncode == 0
+        assert done.returncode == 3
         assert f"(PID {writer.pid})" in done.stderr
         assert "lagbook publish" in (book.root / "reports" / "2024-06-28.html").read_text()
         assert "240" in book.process("sql", "select count(*) from prices").stdout

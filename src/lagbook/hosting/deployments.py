@@ -29,7 +29,7 @@ from lagbook.hosting.children import end_with_parent
 from lagbook.hosting.schedule import due_after, for_prefect
 from lagbook.store.nights import last_night, record_due
 from lagbook.store.workspace import Workspace
-from lagbook.tasks.catching_up import CATCH_UP
+from lagbook.tasks.catching_up import CATCH_UP, LATE_BARS
 
 POLL_SECONDS = 3
 NIGHTS_ANNOUNCED = 100
@@ -100,7 +100,7 @@ def _run_for_late_bars(night: Any, tickers: list[str] | None) -> None:
     with get_client(sync_client=True) as client:
         if _is_switched_on(client, night):
             client.create_flow_run_from_deployment(
-                night, parameters={"tickers": tickers}, tags=[late_bars.TAG]
+                night, parameters={"tickers": tickers}, tags=[LATE_BARS]
             )
 
 

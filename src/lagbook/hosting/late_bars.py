@@ -17,7 +17,6 @@ from lagbook.store.workspace import Workspace
 
 log = logging.getLogger("lagbook")
 
-TAG = "late-bars"
 TRIES = tuple(timedelta(hours=hours, minutes=1) for hours in (0, 0.5, 1.5, 3, 5, 8, 13))
 """How long after a bar is due each try for it comes."""
 BARS_AWAITED = 3

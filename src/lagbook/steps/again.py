@@ -1,8 +1,10 @@
 """The report or the published file again, from what is stored."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from lagbook.concerns import sentences
 from lagbook.config import load
 from lagbook.steps import publish
 from lagbook.steps.results import Outcome
@@ -33,4 +35,7 @@ def publish_again(workspace: Workspace) -> str | None:
             concerns.replace(store.con, "publish", [])
         if (obstacle := publishing.publish(store)) and earlier:
             concerns.replace(store.con, "publish", earlier)
+        about_the_files = ("database_rebuilt", "object_set_aside")
+        for line in sentences(c for c in concerns.stored(store.con) if c.code in about_the_files):
+            logging.getLogger("lagbook").warning("%s", line)
         return obstacle

@@ -9,7 +9,7 @@ from lagbook.concerns import Concern, listed
 from lagbook.sql import identifier
 from lagbook.store import blocks, schema
 from lagbook.store.clashes import make_room
-from lagbook.store.connection import Connection, attach, connect, copy_database, copy_keeping_locks
+from lagbook.store.connection import Connection, attach, connect, copy_database
 from lagbook.store.rebuilding import CHECK_THE_DISK
 from lagbook.store.schema import Object
 from lagbook.store.workspace import Workspace, replace_durably
@@ -105,7 +105,7 @@ def _repair(con: Connection, workspace: Workspace) -> Concern:
 def _replaced(workspace: Workspace, fate: str) -> Concern:
     """Keep the damaged file, and say so."""
     kept = workspace.root / f"lagbook.damaged-{int(workspace.published.stat().st_mtime)}.duckdb"
-    copy_keeping_locks(workspace.published, kept)
+    copy_database(workspace.published, kept)
     return Concern(
         "database_rebuilt",
         f"lagbook.duckdb was damaged, and was replaced. {fate}",

@@ -86,7 +86,6 @@ def open_store(workspace: Workspace, command: str) -> Iterator[Store]:
             for step in (REBUILDING, CARRYING):
                 concerns.replace(store.con, step, [])
         if rebuilt:
-            log.warning("%s.", rebuilt.detail[0].upper() + rebuilt.detail[1:])
             concerns.replace(store.con, REBUILDING, [rebuilt])
         yield store
 
