@@ -29,7 +29,7 @@ months as (
         count(*) filter (move > 1e-4) as rises,
         count(*) filter (move < -1e-4) as falls,
         min(abs(move)) filter (abs(move) > 1e-4) as tick,
-        is_coarse(tick, min(price), max(price)) as coarse
+        is_coarse(tick, min(price), max(price)) and count(distinct price) <= 9 as coarse
     from closes
     group by ticker, year(date), month(date)
 ),

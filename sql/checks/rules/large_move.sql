@@ -11,14 +11,14 @@ with judged as (
             when ratio > 9 then 'excluded'
             -- What trades on every day of the week is no share, and is never split.
             when calendar like 'daily %' then 'noted'
-            when ratio > 4.4 then 'excluded'
+            when ratio > 3.8 then 'excluded'
             when traded is null and ratio < 1.75 then 'noted'
             when from_split_ratio < 0.03 + if(traded is null, 0, usual_move) then 'excluded'
             when from_split_ratio < 0.1 and ratio > 2.7 then 'excluded'
             else 'noted'
         end as action
     from unexplained
-    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(4.4))
+    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(3.8))
 )
 
 select

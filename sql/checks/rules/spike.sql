@@ -14,5 +14,7 @@ join unexplained back on back.ticker = leap.ticker and back.position = leap.posi
 where abs(leap.jump) > 0.22
     and abs(back.jump) > 0.15
     and leap.surprising
-    and abs(leap.jump + back.jump) < least(abs(leap.jump) / 3, 0.1 * abs(leap.jump) + 2 * leap.usual_move)
+    and abs(leap.jump + back.jump) < least(
+        abs(leap.jump) / 3, if(abs(leap.jump) > 1, 0.2, 0.1) * abs(leap.jump) + 2 * leap.usual_move
+    )
     and (leap.traded is not true or abs(leap.jump) > 1)

@@ -39,7 +39,7 @@ select
         when usual.range is null and usual.volume is null then null
         when abs(jump) >= ln(20) then false
         -- Few real moves are this large, and then much of the move happens within the day.
-        when abs(jump) > ln(4.4) and coalesce(day_range < abs(jump) / 6, true) then false
+        when abs(jump) > ln(3.8) and coalesce(day_range < abs(jump) / 6, true) then false
         when chosen.volume >= 4 * usual.volume * greatest(1, exp(-jump)) then true
         when usual.range is null and chosen.volume >= usual.volume * greatest(1.75, 1.15 * exp(-jump)) then null
         else coalesce(wide, false)
