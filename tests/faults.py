@@ -126,9 +126,7 @@ FAULTS = {
     "SPIKE": (lambda bars, at: scaled(bars, at, 1.5), {"spike excluded"}, [0, 1]),
     "STALE": (
         lambda bars, at: untraded_at(bars, slice(at - 1, at + 7), bars.close[at - 1]).assign(
-            adj_close=lambda new: new.adj_close.mask(
-                new.volume == 0, bars.adj_close[at - 1]
-            )
+            adj_close=lambda new: new.adj_close.mask(new.volume == 0, bars.adj_close[at - 1])
         ),
         {"stale_feed excluded"},
         list(range(9)),

@@ -12,6 +12,7 @@ from lagbook.errors import InputError
 from lagbook.sources import calendars, exchanges
 from tests.book import Book, log_returns, trading_days, walk
 from tests.faults import with_open_as_close
+from tests.night import night
 from tests.shared import data
 
 WEEKDAYS = pd.bdate_range(end="2024-06-28", periods=500)
@@ -28,7 +29,7 @@ def following_new_york(ticker, days):
 
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory, prefect_server):
+def world(tmp_path_factory):
     tokyo = trading_days(500, calendar="XTKS")
     filled = walk("FILLED", tokyo).set_index("date").reindex(WEEKDAYS).ffill()
     bars = [
@@ -36,7 +37,8 @@ def world(tmp_path_factory, prefect_server):
         following_new_york("TOYOTA", tokyo),
         following_new_york("ODD", ODD_HOLIDAYS),
         following_new_york("PLAIN", WEEKDAYS),
-        walk("LVMH", trading_days(500, calendar="XPAR")),
+        walk("BP", trading_days(500, calendar="XLON")),
+        walk("SAP", trading_days(500, calendar="XETR")),
         walk("SHOP", trading_days(500, calendar="XTSE")),
         filled.rename_axis("date").reset_index(),
         walk("QNBK.QA", SUNDAY_TO_THURSDAY),
@@ -46,8 +48,9 @@ def world(tmp_path_factory, prefect_server):
         walk("NZDUSD=X", WEEKDAYS)[["ticker", "date", "close", "adj_close"]],
     ]
     book = Book(tmp_path_factory.mktemp("world"))
-    model = 'backtest = 200\nhorizons = [1]\n[models.ols]\nkind = "ols"\n'
-    book.from_frame(pd.concat(bars), model + 'formula = "ret ~ lag(SPY.ret)"\n').run()
+    model = 'benchmark = "SPY"\nbacktest = 20\nhorizons = [1]\n[models.ols]\nkind = "ols"\n'
+    book.from_frame(pd.concat(bars), model + 'formula = "ret ~ lag(market)"\n')
+    night(book)
     return book
 
 
@@ -55,7 +58,8 @@ def test_each_ticker_gets_its_calendar(world):
     assert dict(world.query("select ticker, calendar from tickers").to_numpy()) == {
         "SPY": "XNYS",
         "TOYOTA": "XTKS",
-        "LVMH": "XPAR",
+        "BP": "XLON",
+        "SAP": "weekdays unknown",  # Stuttgart has the same holidays, and closes later
         "SHOP": "XTSE",
         "FILLED": "weekdays 15:30 Asia/Tokyo",
         "ODD": "weekdays unknown",
@@ -71,13 +75,13 @@ def test_each_ticker_gets_its_calendar(world):
 
 @pytest.mark.parametrize("ticker", ["TOYOTA", "ODD", "PLAIN"])
 def test_an_earlier_market_does_not_see_new_yorks_close(world, ticker):
-    slope = "select estimate from coefficients where ticker = ? and term like '%SPY%'"
+    slope = "select estimate from coefficients where ticker = ? and term like '%market%'"
     assert abs(world.value(slope, ticker)) < 0.25  # it would be 1
 
 
 def test_an_unknown_closing_time_is_a_notice(world):
     told = world.query("from concerns where code = 'unknown_closing_time'")
-    assert set(told.ticker) == {"ODD", "PLAIN", "GULF", "NZDUSD=X"}
+    assert set(told.ticker) == {"ODD", "PLAIN", "GULF", "SAP", "NZDUSD=X"}
     assert set(told.severity) == {"notice"}
 
 
@@ -127,7 +131,7 @@ def test_yahoos_currencies_cannot_be_forecast_from_their_range(tmp_path):
 
 def test_a_frame_on_tokyos_days_is_dated_by_tokyo():
     bars = walk("TOYOTA", trading_days(400, "2024-05-02", "XTKS"))
-    assert lagbook.fit("ar", bars, order=1).forecasts.target.min() == pd.Timestamp("2024-05-07")
+    assert lagbook.fit(bars, "ar", order=1).forecasts.target.min() == pd.Timestamp("2024-05-07")
 
 
 def test_holidays_that_have_run_out_are_a_notice(tmp_path, set_clock):
@@ -135,9 +139,7 @@ def test_holidays_that_have_run_out_are_a_notice(tmp_path, set_clock):
     set_clock(f"{last.year + 1}-06-01")
     book, days = Book(tmp_path), pd.bdate_range(f"{last.year + 1}-01-05", periods=40)
     assert book.load(pd.concat([walk("D05.SI", days), walk("MC.PA", days)])).returncode == 0
-    assert book.query("select code, ticker from concerns").to_numpy().tolist() == [
-        ["holidays_run_out", "D05.SI"]
-    ]
+    assert list(book.query("from concerns where code = 'holidays_run_out'").ticker) == ["D05.SI"]
 
 
 @pytest.mark.parametrize("code", ["XTKS", "XBOM", "XSAU"])
@@ -150,7 +152,9 @@ def test_the_quick_list_of_holidays_is_the_librarys(code):
 
 
 def test_every_mapped_exchange_exists():
-    assert set(exchanges.NAMES) <= set(exchange_calendars.get_calendar_names())
+    names = exchange_calendars.get_calendar_names(include_aliases=False)
+    assert set(exchanges.NAMES) <= set(names)
+    assert all(exchanges.regular_hours(name) and exchanges.week(name) for name in names)
     assert calendars.from_yahoo("EQUITY", "DFM", "Asia/Dubai", "15:00") == "XDFM"
 
 

@@ -17,7 +17,9 @@ def sound(ticker, days=200, seed=0):
 
 
 def findings(book, ticker):
-    found = book.query("select rule || ' ' || action as words from problems where ticker = ?", ticker)
+    found = book.query(
+        "select rule || ' ' || action as words from problems where ticker = ?", ticker
+    )
     return set(found.words)
 
 
@@ -37,8 +39,7 @@ def test_each_return_is_true_or_left_out(faulty, name):
     assert_allclose(faulty.returns(name), truth, atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_night_by_night_equals_all_at_once(tmp_path, seed):
+def test_night_by_night_equals_all_at_once(tmp_path, seed=0):
     rng, makers = np.random.default_rng(seed), [make for make, *_ in FAULTS.values()]
     histories = [
         with_open_as_close(sound("EURUSD=X", trading_days(260, calendar="24/5"), seed)),

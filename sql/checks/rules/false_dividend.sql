@@ -26,7 +26,7 @@ listed_twice as (
     select one.ticker, one.date, if(one.close_jump > other.close_jump, one.adjustment, null) as adj_shift
     from paid one
     join paid other on other.ticker = one.ticker and abs(other.position - one.position) in (1, 2)
-    where abs(one.dividend / other.dividend - 1) < 0.01 and one.close_jump > other.close_jump - one.adjustment
+    where abs(one.dividend / other.dividend - 1) < 0.01 and one.close_jump > other.close_jump - one.adjustment / 2
 ),
 
 spoilt as (

@@ -30,7 +30,11 @@ judged as (
             when abs(adjustment - due) <= 0.004 or not credible then null
             when abs(times_applied - 0.01) < 0.003 then 'wrong'
             when abs(times_applied) < 0.1 then if(
-                ticker in (from unadjusted_closes) or (fall_is_as_listed and fall > 5 * noise), 'wrong', null
+                abs(adj_close / close - 1) > 1e-3
+                    or ticker in (from unadjusted_closes)
+                    or (fall_is_as_listed and fall > 5 * noise),
+                'wrong',
+                null
             )
             when fall_is_as_listed then 'wrong'
             -- A fund's capital gain may be counted twice, or be left out of the listed dividend.

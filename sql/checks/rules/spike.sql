@@ -2,7 +2,8 @@
 select
     leap.ticker,
     leap.date,
-    leap.date as last_date,
+    -- A close that was taken from the next bar's open spoils that bar too.
+    if(leap.close_is_open, back.date, leap.date) as last_date,
     'excluded' as action,
     format(
         'the price moves {:+.0f}% and is back the next day; the bar is left out',
@@ -11,8 +12,12 @@ select
     'bar' as leaves_out
 from unexplained leap
 join unexplained back on back.ticker = leap.ticker and back.position = leap.position + 1
-where abs(leap.jump) > 0.22
-    and abs(back.jump) > 0.15
+-- Where there is no volume, as in a currency or a fund, a smaller leap counts if it is far out of line.
+where abs(leap.jump) > case
+        when leap.close_is_open then 0.06
+        when leap.volume > 0 then 0.22
+        else least(0.22, greatest(0.06, 15 * leap.usual_move))
+    end
     and leap.surprising
     and abs(leap.jump + back.jump) < least(
         abs(leap.jump) / 3, if(abs(leap.jump) > 1, 0.2, 0.1) * abs(leap.jump) + 2 * leap.usual_move

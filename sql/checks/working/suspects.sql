@@ -2,7 +2,7 @@
 -- bars before it. Reads `moves` and internal.seams.
 with chosen as materialized (
     from moves
-    where abs(jump) > 0.15
+    where abs(jump) > if(volume > 0, 0.15, 0.05)
         or abs(adjustment) > 0.03
         or (dividend_yield > 0 and (abs(adjustment - dividend_yield) > 0.003 or close_jump < -0.02))
     union

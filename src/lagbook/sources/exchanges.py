@@ -97,7 +97,7 @@ FEWEST_HOLIDAYS = 4
 
 @cache
 def rules(code: str) -> Any:
-    """The exchange's class in exchange-calendars. Reading it is quick, and making one is slow."""
+    """The exchange's class in exchange-calendars."""
     from exchange_calendars import ExchangeCalendar
 
     kinds: list[Any] = [ExchangeCalendar]
@@ -108,13 +108,18 @@ def rules(code: str) -> Any:
     raise KeyError(code)
 
 
+def _listing(code: str) -> Any:
+    """The exchange's documented properties, without the slow work of laying out its days."""
+    return object.__new__(rules(code))
+
+
 def regular_hours(code: str) -> str:
-    return f"{rules(code).close_times[-1][1]:%H:%M} {rules(code).tz}"
+    return f"{_listing(code).close_times[-1][1]:%H:%M} {_listing(code).tz}"
 
 
 def week(code: str) -> str:
     """The days on which the exchange opens nowadays, from Monday to Sunday, as in "1111100"."""
-    return str(object.__new__(rules(code)).weekmask)
+    return str(_listing(code).weekmask)
 
 
 def known_span(code: str, first: pd.Timestamp, last: pd.Timestamp) -> tuple[Any, Any]:
@@ -126,7 +131,7 @@ def known_span(code: str, first: pd.Timestamp, last: pd.Timestamp) -> tuple[Any,
 @lru_cache(maxsize=512)
 def holidays(code: str, first_year: int, last_year: int) -> Ints:
     """The listed holidays, as days since 1970, read from the rules without making the calendar."""
-    listing = object.__new__(rules(code))
+    listing = _listing(code)
     dates = pd.DatetimeIndex(list(listing.adhoc_holidays))
     if (regular := listing.regular_holidays) is not None:
         span = pd.Timestamp(first_year, 1, 1), pd.Timestamp(last_year, 12, 31)
