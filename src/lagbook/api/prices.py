@@ -39,7 +39,8 @@ class Prices(FrameInputs):
             ticker=name,
             ignored=(*BAR, *_COMPUTED),
         )
-        if self.has_tickers and not self.dated:
+        # A column of text may be dates in a form that is not read, and then the order is unknown.
+        if not self.dated and (self.has_tickers or not all(map(self.offers, self.catalogue))):
             raise InputError(f"prices has no column date. {nearest('date', frame.columns)}")
         if len(set(self.calendar_of)) > 1:  # a column cannot say which closes were known when
             self.use_columns((*BAR, *_COMPUTED, "market"))

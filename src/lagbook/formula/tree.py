@@ -1,7 +1,7 @@
 """A parsed formula, and what can be told from its shape."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lagbook.errors import InputError, nearest
 from lagbook.formula.nodes import MOVING, Call, Node, Number, Variable, calls, identity, walk
@@ -135,6 +135,11 @@ class Formula:
             if isinstance(node, Call)
             else getattr(node, "name", "") in RETURNS
         )
+
+    def without_absent_levels(self, occurs: Iterable[bool]) -> "Formula":
+        """Without the dummies of levels that the data lack. `occurs` has an answer for each term."""
+        pairs = zip(self.terms, occurs, strict=True)
+        return replace(self, terms=tuple(term for term, seen in pairs if seen or not term.dummy))
 
     def is_sequential(self, columns: Collection[str]) -> bool:
         """Whether it needs the rows' order or dates, given data with these columns."""
