@@ -1,4 +1,4 @@
-"""Linear backtests beside scikit-learn and statsmodels: `python -m benchmarks.linear`.
+"""Linear backtests beside other libraries: `python -m benchmarks.linear`.
 
 CPU time on the last 1,260 returns of every stock that has them.
 """
@@ -10,6 +10,8 @@ from functools import partial
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
+import polars_ds
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import Lasso, Ridge
 from statsmodels.regression.rolling import RollingOLS
@@ -54,6 +56,14 @@ def rolling_ols(returns: Floats, origins: int, window: int) -> None:
         RollingOLS(y[last], x[last], window=window).fit(params_only=True)
 
 
+def rolling_lin_reg(prices: pl.DataFrame, window: int) -> None:
+    """From prices, as ours is. It gives coefficients, and no forecasts, errors or dates."""
+    lags = {f"lag{k}": pl.col("ret").shift(k).over("ticker") for k in range(1, 5)}
+    rows = prices.with_columns(ret=pl.col("adj_close").log().diff().over("ticker"))
+    fit = polars_ds.rolling_lin_reg(*lags, target="ret", window_size=window, add_bias=True)
+    rows.with_columns(**lags).drop_nulls().select(fit.over("ticker"))
+
+
 def main() -> None:
     prices = duckdb.sql(
         f"from '{STOCKS}' qualify count(*) over (partition by ticker) > {ROWS} "
@@ -90,6 +100,15 @@ def main() -> None:
             name += f", {slopes:.0f} slopes left"
         print(
             f"| {name} | {origins} | {1e6 * ours / origins:.1f} | {1e6 * theirs / origins:.1f} | {theirs / ours:.1f}× |"
+        )
+
+    closes = pl.from_pandas(prices[["ticker", "date", "adj_close"]])
+    for window in (1000, 250):
+        origins = 1250 - window
+        ours = cpu(partial(lagbook.backtest, prices, origins, window=window, horizons=[1], **ols))
+        theirs, each = cpu(partial(rolling_lin_reg, closes, window)), 1e6 / count / origins
+        print(
+            f"| OLS, 5 terms, against polars-ds | {origins} | {each * ours:.1f} | {each * theirs:.1f} | {theirs / ours:.1f}× |"
         )
 
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 21))).add_prefix("x")

@@ -104,12 +104,15 @@ def local_dates(column: Any) -> pd.DatetimeIndex:
 
 def number_tickers(column: Any) -> tuple[Ints, list[str]]:
     """Rows come in runs of one ticker as a rule, so only the first of each is looked up."""
-    values = np.asarray(column.array)
+    values = column.array
+    if getattr(values.dtype, "storage", "") != "pyarrow":  # Arrow compares its own text fastest
+        values = np.asarray(values)
     try:
-        starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))[: len(values)]
-    except TypeError:  # pd.NA cannot be compared
+        differs = np.asarray(values[1:] != values[:-1], bool)
+        starts = np.flatnonzero(np.concatenate([[True], differs]))[: len(values)]
+    except (TypeError, ValueError):  # pd.NA cannot be compared
         starts = np.arange(len(values))
-    codes, names = pd.factorize(values[starts], sort=True)
+    codes, names = pd.factorize(np.asarray(values[starts]), sort=True)
     if (codes < 0).any():
         raise InputError(
             "Some rows have no ticker. If it is NA, read the file with keep_default_na=False."
