@@ -60,7 +60,9 @@ def panel(prices, formula, tickers=None, **settings):
 )
 def test_functions_equal_pandas(term, expected):
     shuffled = FRAME.sample(frac=1, random_state=0)
-    assert_allclose(lagbook.regress(f"close ~ {term}", shuffled).sample.x[:, 0], expected, atol=1e-9)
+    assert_allclose(
+        lagbook.regress(f"close ~ {term}", shuffled).sample.x[:, 0], expected, atol=1e-9
+    )
 
 
 def test_dummies_leave_out_the_level_that_the_intercept_stands_for():
@@ -76,7 +78,11 @@ def test_dummies_leave_out_the_level_that_the_intercept_stands_for():
     [
         (
             "ret ~ lag(ret) + lag(ret, 2)",
-            ["ret~lags(ret,2)", "ret ~ ret_lag2 + lag(ret, 1)", "ret ~ lag(ret_lag1) + 1 + ret_lag1"],
+            [
+                "ret~lags(ret,2)",
+                "ret ~ ret_lag2 + lag(ret, 1)",
+                "ret ~ lag(ret_lag1) + 1 + ret_lag1",
+            ],
         ),
         (
             "log(volume) ~ sma(log(lag(volume)), 5) - 1",

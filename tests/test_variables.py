@@ -66,7 +66,8 @@ def changes(con):
 def test_a_frame_gives_the_nights_values(con):
     formula = "ret ~ lag(market) + lag(rel_volume) + lag(volatility[A]) + lag(rank(overnight))"
     night, frame = (
-        prepared(inputs, formula, ["1.T", "B"]).panel for inputs in (StoredInputs(con), Prices(BARS))
+        prepared(inputs, formula, ["1.T", "B"]).panel
+        for inputs in (StoredInputs(con), Prices(BARS))
     )
     assert np.isfinite(night.design[-1]).all()
     assert_array_equal(night.design, frame.design)
@@ -84,7 +85,12 @@ def test_a_series_is_read_as_it_was_known_at_each_close(con):
     assert_array_equal(term(con, "ret ~ vix", "B"), DAYS.day)
     assert_array_equal(term(con, "ret ~ lag(noon)", "B"), DAYS.day)
     assert_array_equal(term(con, "ret ~ lag(vix)", "B"), [np.nan, *DAYS.day[:-1]])
-    assert term(con, "ret ~ lag(noon)", "1.T")["2024-06-18":"2024-06-21"].tolist() == [17, 18, 18, 20]
+    assert term(con, "ret ~ lag(noon)", "1.T")["2024-06-18":"2024-06-21"].tolist() == [
+        17,
+        18,
+        18,
+        20,
+    ]
 
 
 def test_features_are_keyed_by_ticker_and_date_or_by_date(con):
@@ -92,7 +98,9 @@ def test_features_are_keyed_by_ticker_and_date_or_by_date(con):
     by_date = "select null as ticker, date, ret as value from features where ticker = 'C'"
     earnings = "select 'A' as ticker, date '2024-07-01' as date, 1 as value"
     entries = [Entry("doubled", sql=doubled), Entry("of_c", sql=by_date)]
-    replace_entries(con, "test", [*entries, Entry("earnings", Known.IN_ADVANCE, earnings, default=0)])
+    replace_entries(
+        con, "test", [*entries, Entry("earnings", Known.IN_ADVANCE, earnings, default=0)]
+    )
     assert_allclose(term(con, "ret ~ lag(doubled)", "A"), 2 * RET.A[DAYS])
     assert_allclose(term(con, "ret ~ of_c", "A"), RET.C[DAYS])
     assert_allclose(term(con, "ret ~ lag(doubled[A])", "1.T").iloc[-1], 2 * RET.A.iloc[-2])

@@ -72,7 +72,10 @@ class Regression:
         rows = self._rows = evaluate(
             [(target, 0), (target, 1), (price, 1), *((n.arguments[0], 0) for n in scaled)]
         )
-        occurs = [not term.dummy or (x == 1).any() for term, x in zip(formula.terms, rows.terms.T, strict=True)]
+        occurs = [
+            not term.dummy or (x == 1).any()
+            for term, x in zip(formula.terms, rows.terms.T, strict=True)
+        ]
         formula = self.formula = formula.without_absent_levels(occurs)
         rows = self._rows = replace(rows, terms=rows.terms[:, np.array(occurs, bool)])
 
