@@ -19,6 +19,7 @@ from lagbook.store.runs import start_run
 from lagbook.store.workspace import Workspace
 from lagbook.variables import Entry, Known
 from tests.book import Book, log_returns, market, trading_days, walk
+from tests.night import night
 
 BARS = pd.concat([market(["A", "B", "C"], 90), walk("1.T", trading_days(90, calendar="XTKS"))])
 RET = pd.DataFrame({ticker: log_returns(bars) for ticker, bars in BARS.groupby("ticker")})
@@ -139,3 +140,25 @@ def test_a_model_waits_for_a_peer_and_for_half_of_the_others():
         assert np.flatnonzero(prepared(late, formula, ["A"]).waiting[5:]).tolist() == [84]
     one_late = Prices(BARS[(BARS.date < DAYS[-1]) | (BARS.ticker != "B")])
     assert not prepared(one_late, "ret ~ lag(market)", ["A"]).waiting.any()
+
+
+def test_a_stray_import_changes_nothing_and_a_correction_reaches_the_other_tickers(tmp_path):
+    settings = 'source = "files"\ntickers = ["A", "B"]\nbacktest = 5\n'
+    settings += '[models.beta]\nkind = "ols"\nformula = "ret ~ market"\n'
+    book, bars = Book(tmp_path).settings(settings), market(["A", "B"], 90)
+
+    def beta_after(imported):
+        book.load(imported)
+        night(book)
+        return book.value(
+            "select estimate from coefficients where (ticker, term) = ('A', 'market')"
+        )
+
+    def expected():
+        a, b = (log_returns(bars[bars.ticker == ticker]) for ticker in "AB")
+        return pytest.approx(a.cov(b) / b.var(), rel=1e-9)
+
+    assert beta_after(bars) == expected()
+    assert beta_after(walk("STRAY", 90)) == expected()
+    bars.loc[170, ["open", "high", "low", "close", "adj_close"]] *= 1.02
+    assert beta_after(bars) == expected()

@@ -68,16 +68,15 @@ class Columns:
     def waiting(self, formula: Formula) -> Bools:
         """Whether a bar of another ticker is due by each row's close, and has not come."""
         catalogue = self.inputs.catalogue
-        peers = {
-            v.ticker for v in formula.variables if catalogue[v.name].known == Known.AT_CLOSE
-        } - {None, *(self.tickers if len(self.tickers) == 1 else ())}
+        closing = [v for v in formula.variables if catalogue[v.name].known == Known.AT_CLOSE]
+        peers = {variable.ticker for variable in closing if variable.ticker}
         wide = {name for name in formula.reads if catalogue[name].across_tickers}
         if not (peers or wide or formula.ranked):
             return np.zeros(len(self.rows.day), bool)
 
         def waits(own: Hours, days: Ints) -> Bools:
             late = np.zeros(len(days), bool)
-            for peer in filter(None, peers):
+            for peer in peers:
                 seen, due = self._seen(peer, own, days)
                 late |= due & (find(self._peer(peer).rows.day, seen) < 0)
             if "market" in wide:

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from lagbook.engine import columns as reading
+from lagbook.engine.columns import Columns, DateRange
 from lagbook.engine.expressions import Evaluator
 from lagbook.engine.inputs import Inputs
 from lagbook.formula import Formula, Variable
@@ -44,8 +44,8 @@ def read_panels(
         for name, model in models.items()
     }
     names = {"ret", "adj_close"}.union(*(f.reads for f in formulas.values()), *shown.values())
-    dates = reading.DateRange(last=int(as_days(last))) if last else None
-    columns = reading.Columns(inputs, tickers, names, dates)
+    dates = DateRange(last=int(as_days(last))) if last else None
+    columns = Columns(inputs, tickers, names, dates)
     rows = columns.rows
     plain = Panel(
         rows.offsets,
@@ -67,7 +67,7 @@ def read_panels(
 
 
 def _with_formula(
-    panel: Panel, columns: reading.Columns, formula: Formula, steps: int, origins: Ints
+    panel: Panel, columns: Columns, formula: Formula, steps: int, origins: Ints
 ) -> Panel:
     """A predictive formula is trained at a row's close, so its target too is as known then."""
     evaluator = Evaluator(columns, as_known=formula.predictive)

@@ -137,7 +137,7 @@ class Formula:
         )
 
     def without_absent_levels(self, occurs: Iterable[bool]) -> "Formula":
-        """Without the dummies of levels that the data lack. `occurs` has an answer for each term."""
+        """Without the dummies of levels that the data lack. `occurs` answers for each term."""
         pairs = zip(self.terms, occurs, strict=True)
         return replace(self, terms=tuple(term for term, seen in pairs if seen or not term.dummy))
 

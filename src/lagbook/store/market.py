@@ -7,9 +7,7 @@ from lagbook import sql
 from lagbook.models.base import Ints
 from lagbook.store import changes
 from lagbook.store.connection import Connection
-
-NOISE = 2e-5
-"""A day's sum of returns that moves by less than this has not changed."""
+from lagbook.store.features import NOISE
 
 
 class Member(NamedTuple):
