@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lagbook.models.bands import features, fit
-from lagbook.models.bands.features import WEEKENDS, History, Market
+from lagbook.models.bands.features import KINDS, WEEKENDS, Features, History, Market
 from lagbook.models.bands.fit import MonthlyFit
 from lagbook.models.bands.table import FitKey, FitTable, from_table, to_table
 from lagbook.models.base import Floats, Ints
 
-__all__ = ["SPEC", "Bands", "FitTable", "History", "bands"]
+__all__ = ["SPEC", "Bands", "FitTable", "History", "bands", "prior_sizes"]
 
 VERSION = 1
 """Raised whenever a change to the code changes a band."""
@@ -72,11 +73,7 @@ def bands(history: History, rows: Ints, horizons: Ints, known: FitTable | None =
         at = pool[held]
         for horizon in needed:
             models = [fits[FitKey(*each, horizon)] for each in pools]
-            coefficients = np.array([model.coefficients for model in models])
-            index = np.zeros(len(at))
-            for b, column in zip(coefficients.T, regressors.at(horizon), strict=True):
-                index += b[at] * column
-            relative = fit.expected(index)
+            relative = _relative_size(regressors, horizon, models, at)
             scale = relative * regressors.typical * np.sqrt(horizon)
             if horizon == 1:
                 stress[held] = relative
@@ -87,12 +84,34 @@ def bands(history: History, rows: Ints, horizons: Ints, known: FitTable | None =
     return Bands(offsets, stress, deviation * np.sqrt(year), year, to_table(fitted))
 
 
+def prior_sizes(history: History, rows: Ints, horizons: Ints) -> Floats:
+    """(horizons, rows) the expected absolute return by the shipped prior, which needs no fit."""
+    sizes = np.empty((len(horizons), len(rows)))
+    for regressors, held in Market(history).features(rows):
+        for size, horizon in zip(sizes, horizons.tolist(), strict=True):
+            models = [fit.prior(kind, horizon) for kind in range(KINDS)]
+            relative = _relative_size(regressors, horizon, models, regressors.kind)
+            size[held] = relative * regressors.typical * np.sqrt(horizon)
+    return sizes
+
+
+def _relative_size(
+    regressors: Features, horizon: int, models: Sequence[MonthlyFit], which: NDArray[np.integer]
+) -> Floats:
+    """Each row's expected move over its typical one, by the model that `which` gives it."""
+    coefficients = np.array([model.coefficients for model in models])
+    index = np.zeros(len(which))
+    for b, column in zip(coefficients.T, regressors.at(horizon), strict=True):
+        index += b[which] * column
+    return fit.expected(index)
+
+
 def _pools(market: Market, rows: Ints) -> tuple[list[tuple[int, int]], Ints]:
     """The kinds and cutoffs of the fits that the rows need, and which of them each row takes."""
     month = market.history.closed_at[rows].astype("datetime64[s]").astype("datetime64[M]")
-    keys, pool = np.unique(month.astype(np.int64) * 8 + market.kind[rows], return_inverse=True)
-    cutoffs = (keys // 8).astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
-    return list(zip((keys % 8).tolist(), cutoffs.tolist(), strict=True)), pool
+    keys, pool = np.unique(month.astype(np.int64) * KINDS + market.kind[rows], return_inverse=True)
+    cutoffs = (keys // KINDS).astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
+    return list(zip((keys % KINDS).tolist(), cutoffs.tolist(), strict=True)), pool
 
 
 def _train(market: Market, keys: Sequence[FitKey]) -> dict[FitKey, MonthlyFit]:

@@ -17,6 +17,7 @@ SETTLED = 10
 """Returns that a ticker needs before it informs others."""
 RANGE, VOLUME, WEEKENDS = 1, 2, 4
 """The bits of a bar's kind: what its ticker has had of late."""
+KINDS = 8
 ECHOES = {91: 0.8, 182: 0.6, 273: 0.5, 364: 1.0, 455: 0.2, 728: 0.5, 1092: 0.3}
 """Calendar days after which a jump tends to recur, in whole weeks, and the weight of each."""
 SEASON = 40

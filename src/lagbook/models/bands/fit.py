@@ -115,7 +115,7 @@ def evidence(known_at: Ints, horizon: int) -> float:
     return 1 / (1 / len(known_at) + 1 / (ROWS_PER_DAY * days)) / horizon
 
 
-def blend(old: Floats, new: Floats, rows: float, old_rows: float) -> Floats:
+def blend(old: Floats, new: Floats, rows: float | Ints, old_rows: float) -> Floats:
     return old + rows / (rows + old_rows) * (new - old)
 
 
