@@ -58,7 +58,7 @@ def random_book(
     offsets, *columns = vars(history).values()
     own = History(np.append(0, np.diff(offsets)[chosen].cumsum()), *(c[rows] for c in columns))
     closes = np.unique(own.closed_at)
-    single = Book(own, price[rows], np.ones(len(chosen)), np.eye(len(chosen)), closes)
+    single = Book(own, price[rows], np.ones(len(chosen)), np.empty((len(chosen), 0)), closes)
     start = np.searchsorted(years(closes // 86_400), first_year)
     signs = np.where(np.arange(len(chosen)) % 2 & short, -1, 1)
     units = signs * random.uniform(0.2, 1, len(chosen)) / single.worth[start]

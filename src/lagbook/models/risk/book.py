@@ -20,7 +20,7 @@ class Book:
     units: Floats
     """(holdings,) shares, negative if short, and divided by 100 if the price is in pence."""
     powers: Floats
-    """(holdings, tickers) a unit is worth the product of all prices to these powers: 0, 1 or −1."""
+    """(holdings, rates) 1 if a holding's price is multiplied by a rate, −1 if divided, else 0."""
     closes_at: Ints
     """(days,) the portfolio's own closes, in epoch seconds."""
     close_together: bool = True
@@ -43,9 +43,10 @@ class Book:
     @cached_property
     def worth(self) -> Floats:
         """(days, holdings) in the portfolio's currency, negative if short."""
-        prices = self.on_days(self.price)
-        each = [np.prod(prices[:, own != 0] ** own[own != 0], axis=1) for own in self.powers]
-        return self.units * np.column_stack(each)
+        prices, rates = np.hsplit(self.on_days(self.price), [len(self.units)])
+        for rate, power in zip(rates.T, self.powers.T, strict=True):
+            prices = prices * rate[:, None] ** power
+        return self.units * prices
 
     @cached_property
     def returns(self) -> Floats:

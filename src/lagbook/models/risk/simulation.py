@@ -57,14 +57,15 @@ def simulate(book: Book, origins: Ints, horizons: Ints) -> Risk:
     scaled = np.clip(book.returns / expected, -LARGEST, LARGEST)
 
     worth = book.worth[origins]
-    exposure = np.einsum("oh,ht->ot", worth, book.powers)
+    exposure = np.hstack([worth, np.einsum("oh,hr->or", worth, book.powers)])
     results = {}
     for horizon, size in zip(needed.tolist(), sizes, strict=True):
         summed = 1 if book.close_together else min(horizon, LEAD_DAYS)
         padded = np.vstack([np.full((summed - 1, scaled.shape[1]), np.nan), scaled])
         scenarios = sliding_window_view(padded, summed, axis=0).sum(axis=2) / np.sqrt(summed)
         moves, ends = _replay(scenarios, origins, exposure, book.on_days(size)[origins], horizon)
-        results[horizon] = np.einsum("ot,ht->oh", moves, book.powers), ends
+        own, rates = np.hsplit(moves, [len(book.units)])
+        results[horizon] = own + np.einsum("or,hr->oh", rates, book.powers), ends
     parts = worth * results[1][0]
     total = parts.sum(axis=1, keepdims=True)
     measures = np.stack([_revalue(worth, *results[horizon]) for horizon in horizons], axis=1)
@@ -119,7 +120,7 @@ def _ends(gains: Floats, count: Ints) -> Floats:
 
 
 def _revalue(worth: Floats, moves: Floats, ends: Floats) -> Floats:
-    """(origins, MEASURES) with returns compounded, so that a long holding cannot lose more than all."""
+    """(origins, MEASURES) with returns compounded, so that a long holding loses at most all."""
     gains = np.column_stack(
         [(worth * np.expm1(moves * end[:, None])).sum(axis=1) for end in ends.T]
     )

@@ -1,0 +1,11 @@
+-- One row per ticker whose prices a live row's result still waits for. After a month it waits in
+-- vain. Reads internal.risk, risk_outcomes, risk_holdings and tickers.
+select distinct ticker
+from internal.risk
+anti join internal.risk_outcomes using (portfolio, origin, horizon, mode, run_id)
+join internal.risk_holdings using (portfolio, origin, mode, run_id)
+join internal.tickers using (ticker)
+where mode = 'live'
+    and last_date < target
+    and target > (select max(origin) - 31 from internal.risk where mode = 'current')
+order by ticker

@@ -1,0 +1,12 @@
+-- One row per bar of $tickers: its price unless a hold doubts it, and its beta over the 250 bars
+-- before. The bar's own day is left out, as the market may close later. Reads internal.aligned and findings.
+select
+    ticker, date, closes_at, ret, intraday, hl_range, rel_volume,
+    if(date >= held_from, null, adj_close) as price,
+    if(regr_count(ret, market) over year >= 20, regr_slope(ret, market) over year, null) as beta
+from internal.aligned
+left join (
+    select ticker, min(date) as held_from from internal.findings where action = 'held' group by all
+) using (ticker)
+where ticker in (select unnest($tickers::varchar[]))
+window year as (partition by ticker order by date rows between 250 preceding and 1 preceding)

@@ -1,0 +1,141 @@
+"""What each portfolio holds: its shares, after any splits, and the rates that convert them."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from math import log
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lagbook.concerns import Concern
+from lagbook.config.portfolios import MOST_SHARES, Portfolio
+from lagbook.errors import InputError
+from lagbook.store import portfolios as stored
+from lagbook.store.portfolios import Listing, SplitSigns
+from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
+
+if TYPE_CHECKING:
+    from lagbook.sources.currencies import Rate
+
+TICKER_HEADERS = ("ticker", "symbol", "code", "instrument", "security", "stock", "holding")
+SHARES_HEADERS = ("shares", "quantity", "qty", "units", "position", "number of shares", "holdings")
+SIDE_HEADERS = ("side", "direction", "long/short", "position type", "type")
+SMALLEST_UNLISTED_SPLIT = log(1.2)
+
+
+@dataclass(frozen=True)
+class Holding:
+    ticker: str
+    shares: float
+    quoted_in: str | None
+    """None if that is not known."""
+    unit: float
+    """What 1 of the price is in whole units of its currency: 0.01 for pence."""
+    rate: "Rate | None"
+    """None if it is in the portfolio's currency."""
+
+
+def needed_tickers(run: Run) -> list[str]:
+    """Every ticker that a full run wants prices for: the models' and the portfolios'."""
+    tickers = run.config.needed(list(coverage(run.con))) + stored.awaited(run.con)
+    for portfolio in run.config.portfolios.values():
+        with suppress(InputError):  # the risk step reports it
+            shares = read_shares(run, portfolio)
+            _, holdings = converted(run, portfolio, shares, stored.listings(run.con))
+            tickers += tickers_of(holdings)
+    return list(dict.fromkeys(tickers))
+
+
+def tickers_of(holdings: list[Holding]) -> list[str]:
+    """The holdings' tickers, then their rates'."""
+    return [each.ticker for each in holdings] + rates_of(holdings)
+
+
+def rates_of(holdings: Iterable[Holding]) -> list[str]:
+    return sorted({each.rate.ticker for each in holdings if each.rate})
+
+
+def read_shares(run: Run, portfolio: Portfolio) -> dict[str, float]:
+    """The counts as the user gave them, in order of ticker, without those of zero."""
+    shares = portfolio.holdings
+    if portfolio.file:
+        shares = _read_file(run, run.workspace.root / Path(portfolio.file).expanduser())
+    if not any(shares.values()):
+        raise InputError(f"{portfolio.file or 'It'} lists no shares. Add a ticker and its shares.")
+    return {ticker: count for ticker, count in sorted(shares.items()) if count}
+
+
+def _read_file(run: Run, path: Path) -> dict[str, float]:
+    """Several lots of one ticker add up."""
+    from lagbook.sources.files import read_table
+
+    shares: dict[str, float] = {}
+    for row in read_table(path, label=TICKER_HEADERS, value=SHARES_HEADERS):
+        try:
+            if row.value is None or not abs(row.value) < MOST_SHARES:
+                raise InputError(f"{row.label} has no number of shares. Give one, or remove it.")
+            ticker = run.config.symbol(row.label)
+        except InputError as error:
+            raise InputError(f"{path.name}, {row.where}: {error}") from None
+        sides = [cell.lower() for name, cell in row.cells.items() if name.lower() in SIDE_HEADERS]
+        short = {"short", "sell"} & set(sides)
+        shares[ticker] = shares.get(ticker, 0) + (-abs(row.value) if short else row.value)
+    return shares
+
+
+def converted(
+    run: Run, portfolio: Portfolio, shares: Mapping[str, float], listings: Mapping[str, Listing]
+) -> tuple[str, list[Holding]]:
+    """The portfolio's currency: as set, or the one that all holdings share, or else USD."""
+    from lagbook.sources.currencies import currency_of_symbol, major, rate_between
+
+    def quoted_in(ticker: str) -> str | None:
+        said = portfolio.currencies.get(ticker) or (ticker in listings and listings[ticker].currency)
+        calendar = listings[ticker].calendar if ticker in listings else run.config.settings.calendar
+        return said or currency_of_symbol(ticker, calendar)
+
+    quotes = {ticker: quoted_in(ticker) for ticker in shares}
+    currencies = {major(quote)[0] for quote in quotes.values() if quote}
+    into = major(portfolio.currency or (currencies.pop() if len(currencies) == 1 else "USD"))[0]
+    holdings = []
+    for ticker, quote in quotes.items():
+        currency, unit = major(quote or into)
+        rate = rate_between(currency, into, listings) if currency != into else None
+        holdings.append(Holding(ticker, shares[ticker], quote, unit, rate))
+    return into, holdings
+
+
+def after_splits(
+    run: Run, name: str, shares: Mapping[str, float]
+) -> tuple[dict[str, float], list[Concern]]:
+    """The counts, multiplied by the splits since they were given, with a concern for each."""
+    counts, concerns = dict(shares), []
+    as_of = run.config.portfolios[name].as_of
+    for ticker, signs in stored.split_signs(run.con, name, shares, as_of).items():
+        remedy = f"Give the count as it is now. If it is right, set portfolios.{name}.as_of to today."
+        given = f"portfolio {name} had {shares[ticker]:,.10g} shares on {signs.since}"
+        ratio = _split_ratio(signs)
+        if ratio is None:
+            detail = f"{given}, and its prices have since been divided by {signs.implied:.4g}"
+            concerns.append(Concern("shares_doubted", detail, remedy, ticker))
+        elif ratio != 1:
+            counts[ticker] *= ratio
+            detail = f"{given}, which count as {counts[ticker]:,.10g} after a split"
+            concerns.append(Concern("shares_split", detail, remedy, ticker, severity="notice"))
+    return counts, concerns
+
+
+def _split_ratio(signs: SplitSigns) -> float | None:
+    """New shares for each old one. None if the prices were rescaled by what no split explains."""
+    if abs(log(signs.implied / signs.listed)) < 0.05:
+        return signs.listed
+    size = abs(log(signs.implied))
+    if size < SMALLEST_UNLISTED_SPLIT:
+        return 1
+    # A factor of 100 is more likely a change between pounds and pence.
+    simple = Fraction(max(signs.implied, 1 / signs.implied)).limit_denominator(4)
+    if simple > 50 or (simple > 3 and simple.denominator > 1) or abs(size - log(simple)) > 0.002:
+        return None
+    return float(simple if signs.implied > 1 else 1 / simple)
