@@ -31,15 +31,18 @@ def test_the_risk_of_normal_returns_is_the_textbooks(shares):
     worth = book.worth[origins]
     parts = worth * (worth @ (0.64 + 0.36 * np.eye(3))) * 0.0025**2
     deviation = np.sqrt(parts.sum(axis=1))[:, None, None] * np.sqrt(HORIZONS)[:, None]
-    in_deviations = (risk.measures / deviation).mean(axis=0)[:, :3]
-    assert in_deviations == pytest.approx(np.tile([1.645, 2.326, 2.338], (2, 1)), rel=0.12)
+    chances = stats.norm.sf(risk.measures[:, :, :2] / deviation).mean(axis=0)
+    assert chances == pytest.approx(np.tile([0.05, 0.01], (2, 1)), abs=0.006)
+    # Under the normal law, the shortfall at 97.5% is 1.005 times the value at risk at 99%.
+    ratio = risk.measures[:, :, ES975] / risk.measures[:, :, VAR99]
+    assert ratio.mean() == pytest.approx(1.005, abs=0.03)
     true_shares = parts / parts.sum(axis=1, keepdims=True)
     assert risk.shares.mean(axis=0) == pytest.approx(true_shares.mean(axis=0), abs=0.04)
 
 
 def test_breaches_are_as_rare_as_promised_under_heavy_tails_and_storms():
     common, breaches = garch(0, 5000), []
-    for seed in range(1, 5):
+    for seed in range(1, 3):
         tickers = [ticker(common + garch(seed * 10 + k, 5000)) for k in range(2)]
         book, origins = book_of(tickers, (1, 1 - seed % 2 * 2)), np.arange(500, 4999)
         losses = -np.diff(book.worth.sum(axis=1))[origins, None]

@@ -25,7 +25,7 @@ SPAN, TREND_SPAN = 250, 10
 """Spans of the exponential means of the scenarios' variance and of their recent direction."""
 LEVERAGE = 0.17
 """How much a recent fall of the holdings, in standard deviations a day, raises the log spread."""
-PRIOR_DAYS, PRIOR_FREEDOM = 1000, 5
+PRIOR_DAYS, PRIOR_FREEDOM = 250, 5
 """The scenarios' shape is shrunk towards Student's t, which weighs as much as so many days."""
 YOUNG_DAYS, YOUNG_CORRELATION = 60, 0.3
 """With fewer scenarios than this, the variance leans on one correlation between all tickers."""
