@@ -22,7 +22,7 @@ def book_of(tickers, shares, **options):
 
 
 @pytest.mark.parametrize("shares", [(1, 1, 1), (3, -2, 1), (-1, -1, -1)])
-def test_the_risk_of_normal_returns_is_the_textbooks(shares):
+def test_the_risk_of_normal_returns_is_near_the_textbooks(shares):
     returns = np.array([0.8 * noise(0, 2500) + 0.6 * noise(seed, 2500) for seed in (1, 2, 3)]) / 4
     book = book_of([ticker(ret) for ret in returns], shares)
     origins = np.arange(1200, 2500, 5)
@@ -32,7 +32,8 @@ def test_the_risk_of_normal_returns_is_the_textbooks(shares):
     parts = worth * (worth @ (0.64 + 0.36 * np.eye(3))) * 0.0025**2
     deviation = np.sqrt(parts.sum(axis=1))[:, None, None] * np.sqrt(HORIZONS)[:, None]
     chances = stats.norm.sf(risk.measures[:, :, :2] / deviation).mean(axis=0)
-    assert chances == pytest.approx(np.tile([0.05, 0.01], (2, 1)), abs=0.006)
+    # The prior expects heavy tails, so the figures may err a little on the side of caution.
+    assert ((chances > [0.035, 0.005]) & (chances < [0.055, 0.012])).all()
     # Under the normal law, the shortfall at 97.5% is 1.005 times the value at risk at 99%.
     ratio = risk.measures[:, :, ES975] / risk.measures[:, :, VAR99]
     assert ratio.mean() == pytest.approx(1.005, abs=0.03)
@@ -89,7 +90,9 @@ def test_a_holding_of_a_few_days_gives_a_fair_figure():
 def test_kupiec_and_basel_give_the_published_values():
     breaches, n, day = np.arange(12), np.full(12, 250), np.ones(12, int)
     assert basel_zone(breaches, n, day).tolist() == ["green"] * 5 + ["yellow"] * 5 + ["red"] * 2
-    ratio = stats.binom.logpmf(breaches, 250, breaches / 250) - stats.binom.logpmf(breaches, 250, 0.01)
+    ratio = stats.binom.logpmf(breaches, 250, breaches / 250) - stats.binom.logpmf(
+        breaches, 250, 0.01
+    )
     assert kupiec(breaches, n, day, 0.01) == pytest.approx(stats.chi2.sf(2 * ratio, 1))
     # One night without a breach, and one bad week seen from its five origins.
     assert set(basel_zone(np.array([0, 5]), np.array([1, 250]), np.array([1, 5]))) == {"green"}

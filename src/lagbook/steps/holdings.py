@@ -92,7 +92,9 @@ def converted(
     from lagbook.sources.currencies import currency_of_symbol, major, rate_between
 
     def quoted_in(ticker: str) -> str | None:
-        said = portfolio.currencies.get(ticker) or (ticker in listings and listings[ticker].currency)
+        said = portfolio.currencies.get(ticker) or (
+            ticker in listings and listings[ticker].currency
+        )
         calendar = listings[ticker].calendar if ticker in listings else run.config.settings.calendar
         return said or currency_of_symbol(ticker, calendar)
 
@@ -114,7 +116,9 @@ def after_splits(
     counts, concerns = dict(shares), []
     as_of = run.config.portfolios[name].as_of
     for ticker, signs in stored.split_signs(run.con, name, shares, as_of).items():
-        remedy = f"Give the count as it is now. If it is right, set portfolios.{name}.as_of to today."
+        remedy = (
+            f"Give the count as it is now. If it is right, set portfolios.{name}.as_of to today."
+        )
         given = f"portfolio {name} had {shares[ticker]:,.10g} shares on {signs.since}"
         ratio = _split_ratio(signs)
         if ratio is None:

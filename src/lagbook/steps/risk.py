@@ -138,7 +138,9 @@ def _forecast(
     standing = (earlier["origin"] * 1000 + earlier["horizon"])[earlier["is_live"]]
     lacking = known & np.isin(origins, asked)[:, None] & ~np.isin(day * 1000 + horizons, standing)
     newest = (origins == origins[-1])[:, None]
-    live_days = [request.live_origins[t] for t in valuation.timekeepers if t in request.live_origins]
+    live_days = [
+        request.live_origins[t] for t in valuation.timekeepers if t in request.live_origins
+    ]
     is_live = newest & np.isin(day, as_days(live_days))
     modes = {"current": known & newest, "live": lacking & is_live, "backtest": lacking & ~is_live}
     for mode, wanted in modes.items():
@@ -147,7 +149,9 @@ def _forecast(
         rows = valuation.risk_rows(origins[at], horizons[ahead], risk.measures[wanted])
         stored.add(run.con, "risk", rows, currency=currency, **key)
         if mode != "current":
-            stored.add(run.con, "risk_holdings", valuation.holding_rows(np.unique(origins[at])), **key)
+            stored.add(
+                run.con, "risk_holdings", valuation.holding_rows(np.unique(origins[at])), **key
+            )
         made.rows[mode] = len(at)
     return valuation.contributions(risk)
 

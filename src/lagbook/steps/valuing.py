@@ -52,13 +52,18 @@ class Valuation:
         """At each origin, a row for each holding's price and one for each rate that converts it."""
         count, powers = len(self.holdings), self.book.powers
         foreign, rate = powers.nonzero()
-        place, series = np.append(np.arange(count), foreign), np.append(np.arange(count), count + rate)
+        place, series = (
+            np.append(np.arange(count), foreign),
+            np.append(np.arange(count), count + rate),
+        )
         rows = self.book.rows[origins][:, series].ravel()
         same_every_day = {
             "place": place,
             "ticker": np.array(tickers_of(self.holdings), object)[series],
             "power": np.append(np.ones(count), powers[foreign, rate]),
-            "shares": np.append([each.shares for each in self.holdings], np.full(len(rate), np.nan)),
+            "shares": np.append(
+                [each.shares for each in self.holdings], np.full(len(rate), np.nan)
+            ),
         }
         return {name: np.tile(values, len(origins)) for name, values in same_every_day.items()} | {
             "origin": _dates(self.day[origins].repeat(len(place))),

@@ -61,7 +61,9 @@ def bars(con: Connection, tickers: Sequence[str]) -> "Rows":
 def trading_days(con: Connection, calendar: str) -> Columns:
     """`day` counts from 1970, and `closes_at` is in seconds."""
     query = "select (date - date '1970-01-01') as day, closes_at from internal.calendar_days"
-    return con.execute(f"{query} where calendar = ? and is_open order by 1", [calendar]).fetchnumpy()
+    return con.execute(
+        f"{query} where calendar = ? and is_open order by 1", [calendar]
+    ).fetchnumpy()
 
 
 def split_signs(
@@ -101,7 +103,9 @@ def add(con: Connection, table: str, columns: Columns, **constants: object) -> N
     if len(next(iter(columns.values()))):
         named = "".join(f", ${name} as {name}" for name in constants)
         with registered(con, arrays=columns):
-            con.execute(f"insert into internal.{table} by name select *{named} from arrays", constants)
+            con.execute(
+                f"insert into internal.{table} by name select *{named} from arrays", constants
+            )
 
 
 def settle(con: Connection) -> Columns:

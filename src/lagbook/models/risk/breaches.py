@@ -21,6 +21,10 @@ def basel_zone(breaches: Ints, n: Ints, horizon: Ints) -> NDArray[np.object_]:
 
     In 250 days that makes 5 breaches yellow and 10 red. No breach is green however few the days.
     """
-    chance = np.where(breaches < n, betainc((n - breaches) / horizon, breaches / horizon + 1, 0.99), 1)
-    zones = np.select([(chance < 0.95) | (breaches == 0), chance < 0.9999], ["green", "yellow"], "red")
+    chance = np.where(
+        breaches < n, betainc((n - breaches) / horizon, breaches / horizon + 1, 0.99), 1
+    )
+    zones = np.select(
+        [(chance < 0.95) | (breaches == 0), chance < 0.9999], ["green", "yellow"], "red"
+    )
     return zones.astype(object)
