@@ -123,15 +123,15 @@ def volatility(history: History, first_year: int, every: int) -> None:
     variance = np.column_stack([made.volatility**2 / made.days_a_year, np.vstack(variances)])
     loss = np.log(variance) + history.ret[origins + 1, None] ** 2 / variance
     over = loss - loss[:, [1]]
-    by_ticker = np.array(
-        [part.mean(axis=0) for part in np.split(over, np.cumsum([len(r) for r in rows])[:-1])]
-    )
+    parts = np.split(over, np.cumsum([len(own) for own in rows])[:-1])
+    by_ticker = np.array([part.mean(axis=0) for part in parts])
+    summaries = over.mean(axis=0), np.median(by_ticker, axis=0), (by_ticker < 0).mean(axis=0)
     lines = [
-        [name, f"{over[:, i].mean():+.3f}", f"{(by_ticker[:, i] < 0).mean():.0%}"]
+        [name, *map(format, (summary[i] for summary in summaries), ("+.3f", "+.3f", ".0%"))]
         for i, name in ((0, "lagbook"), (2, "RiskMetrics"))
     ]
     print(f"{len(tickers)} tickers, {len(origins):,} origins.\n")
-    table(["volatility", f"QLIKE less {GARCH}'s", "tickers on which it is lower"], lines)
+    table(["volatility", f"QLIKE less {GARCH}'s", "median ticker", "tickers below it"], lines)
 
 
 def main() -> None:

@@ -168,7 +168,7 @@ def test_a_sold_holding_is_fetched_until_its_result_is_known(book, yahoo, set_cl
     prices, days = market(["AAA", "BBB"], 120), trading_days(120)
     for back, held in ((2, "BBB"), (1, "AAA")):
         set_clock(f"{days[-back]:%F} 19:00")
-        yahoo.serve(prices[prices.date <= days[-back]])
+        yahoo.bars = dict(list(prices[prices.date <= days[-back]].groupby("ticker")))
         book.settings(settings(f"holdings = {{ {held.lower()} = 3 }}", 'tickers = ["AAA"]')).run()
     pnl = book.value("select pnl from risk where mode = 'live' and horizon = 1 order by origin")
     assert pnl == pytest.approx(3 * closes(prices).BBB.diff().iloc[-1], rel=1e-4)
