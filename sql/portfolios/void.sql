@@ -12,6 +12,8 @@ origins as materialized (
 
 select portfolio, valued_on, run_id, min(ticker || ': ' || fault)
 from live
-join ({faults}) using (ticker, origin, run_id, origin_close)
+join (
+{faults}
+) using (ticker, origin, run_id, origin_close)
 where fault is not null
 group by all

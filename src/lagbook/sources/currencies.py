@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lagbook.sources.calendars import from_symbol
+from lagbook.sources import exchanges
 
 _MINOR = {
     "GBp": ("GBP", 0.01),
@@ -16,8 +16,9 @@ _MINOR = {
     "KWF": ("KWD", 0.001),
 }
 _EXCHANGES = {
-    "USD": "XNYS XNAS weekdays daily",
-    "EUR": "XETR XFRA XDUS XHAM XSTU XPAR XAMS XBRU XLIS XMAD XMIL XWBO XDUB XHEL ASEX XTAL XRIS XLIT",
+    "USD": "XNYS XNAS",
+    "EUR": "XETR XFRA XDUS XHAM XSTU XPAR XAMS XBRU XLIS XMAD XMIL XWBO XDUB XHEL ASEX "
+    "XTAL XRIS XLIT",
     **{"CAD": "XTSE", "GBp": "XLON", "CHF": "XSWX", "SEK": "XSTO", "NOK": "XOSL", "DKK": "XCSE"},
     **{"ISK": "XICE", "PLN": "XWAR", "CZK": "XPRA", "HUF": "XBUD", "TRY": "XIST", "RUB": "XMOS"},
     **{"ILA": "XTAE", "SAR": "XSAU", "ZAc": "XJSE", "INR": "XBOM", "JPY": "XTKS", "HKD": "XHKG"},
@@ -26,6 +27,8 @@ _EXCHANGES = {
     **{"CLP": "XSGO", "AED": "XDFM", "PHP": "XPHS", "COP": "XBOG", "RON": "XBSE", "PKR": "XKAR"},
 }
 _BY_EXCHANGE = {name: currency for currency, names in _EXCHANGES.items() for name in names.split()}
+_BY_SUFFIX = {"US": "USD", "IL": "USD", "QA": "QAR", "KW": "KWF", "CA": "EGP"}
+"""The suffixes whose currency is not that of an exchange above."""
 _PAIR = re.compile(r"(?:[A-Z]{3})?([A-Z]{3})=X|.+-(USD|EUR|GBP|BTC|ETH)[TC]?")
 
 
@@ -40,16 +43,18 @@ def major(currency: str) -> tuple[str, float]:
     return _MINOR.get(currency, (currency, 1.0))
 
 
-def currency_of_symbol(ticker: str, calendar: str) -> str | None:
-    """By the symbol's suffix, or without one by the calendar. None if that is of no known country."""
+def currency_of_symbol(ticker: str, calendar: str, default: str = "USD") -> str | None:
+    """By the symbol's suffix, or without one by the calendar. None for an unknown suffix.
+
+    `default` is for a calendar that is of no country.
+    """
     if pair := _PAIR.fullmatch(ticker):
         return pair[1] or pair[2]
     suffix = ticker.rpartition(".")[2] if "." in ticker else ""
-    if suffix in ("US", "IL"):
-        return "USD"
+    if known := _BY_SUFFIX.get(suffix) or _BY_EXCHANGE.get(exchanges.BY_SUFFIX.get(suffix, "")):
+        return known
     # One letter that names no exchange is a class of share, as in BRK.B.
-    exchange = from_symbol(ticker, calendar if len(suffix) < 2 else "unknown")
-    return _BY_EXCHANGE.get(exchange.split()[0])
+    return _BY_EXCHANGE.get(calendar.split()[0], default) if len(suffix) < 2 else None
 
 
 def rate_between(currency: str, into: str, stored: Collection[str]) -> Rate:

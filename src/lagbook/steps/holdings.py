@@ -1,6 +1,7 @@
 """What each portfolio holds: its shares, after any splits, and the rates that convert them."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,6 +13,7 @@ from lagbook.concerns import Concern
 from lagbook.config.portfolios import MOST_SHARES, Portfolio
 from lagbook.errors import InputError
 from lagbook.store import portfolios as stored
+from lagbook.store.names import new_names
 from lagbook.store.portfolios import Listing, SplitSigns
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
@@ -58,20 +60,21 @@ def rates_of(holdings: Iterable[Holding]) -> list[str]:
 
 
 def read_shares(run: Run, portfolio: Portfolio) -> dict[str, float]:
-    """The counts as the user gave them, in order of ticker, without those of zero."""
-    shares = portfolio.holdings
+    """The counts as the user gave them, in order of ticker. Lots add up, and zeros are left out."""
+    lots: Iterable[tuple[str, float]] = portfolio.holdings.items()
     if portfolio.file:
-        shares = _read_file(run, run.workspace.root / Path(portfolio.file).expanduser())
+        lots = _read_file(run, run.workspace.root / Path(portfolio.file).expanduser())
+    renamed, shares = new_names(run.con), defaultdict[str, float](float)
+    for ticker, count in lots:
+        shares[renamed.get(ticker, ticker)] += count
     if not any(shares.values()):
         raise InputError(f"{portfolio.file or 'It'} lists no shares. Add a ticker and its shares.")
     return {ticker: count for ticker, count in sorted(shares.items()) if count}
 
 
-def _read_file(run: Run, path: Path) -> dict[str, float]:
-    """Several lots of one ticker add up."""
+def _read_file(run: Run, path: Path) -> Iterator[tuple[str, float]]:
     from lagbook.sources.files import read_table
 
-    shares: dict[str, float] = {}
     for row in read_table(path, label=TICKER_HEADERS, value=SHARES_HEADERS):
         try:
             if row.value is None or not abs(row.value) < MOST_SHARES:
@@ -81,8 +84,7 @@ def _read_file(run: Run, path: Path) -> dict[str, float]:
             raise InputError(f"{path.name}, {row.where}: {error}") from None
         sides = [cell.lower() for name, cell in row.cells.items() if name.lower() in SIDE_HEADERS]
         short = {"short", "sell"} & set(sides)
-        shares[ticker] = shares.get(ticker, 0) + (-abs(row.value) if short else row.value)
-    return shares
+        yield ticker, -abs(row.value) if short else row.value
 
 
 def converted(
@@ -91,12 +93,15 @@ def converted(
     """The portfolio's currency: as set, or the one that all holdings share, or else USD."""
     from lagbook.sources.currencies import currency_of_symbol, major, rate_between
 
+    renamed = new_names(run.con)
+    currencies_said = {renamed.get(t, t): code for t, code in portfolio.currencies.items()}
+
     def quoted_in(ticker: str) -> str | None:
-        said = portfolio.currencies.get(ticker) or (
+        said = currencies_said.get(ticker) or (
             ticker in listings and listings[ticker].currency
         )
         calendar = listings[ticker].calendar if ticker in listings else run.config.settings.calendar
-        return said or currency_of_symbol(ticker, calendar)
+        return said or currency_of_symbol(ticker, calendar, portfolio.currency or "USD")
 
     quotes = {ticker: quoted_in(ticker) for ticker in shares}
     currencies = {major(quote)[0] for quote in quotes.values() if quote}

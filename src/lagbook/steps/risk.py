@@ -14,22 +14,13 @@ from lagbook.models.risk import simulate
 from lagbook.models.risk.breaches import basel_zone, kupiec
 from lagbook.sources.calendars import as_days
 from lagbook.steps.holdings import Holding, after_splits, converted, read_shares, tickers_of
+from lagbook.steps.results import Measured
 from lagbook.steps.valuing import Valuation, value_holdings
 from lagbook.store import concerns, ledger
 from lagbook.store import portfolios as stored
 from lagbook.store.connection import transaction
 from lagbook.store.portfolios import Columns, Listing
 from lagbook.store.runs import Run
-
-
-@dataclass(frozen=True)
-class Measured:
-    portfolios: int = 0
-    """Those that could be valued."""
-    live: int = 0
-    """Live rows added."""
-    backtest: int = 0
-    """Backtest rows made."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +45,11 @@ def measure_risk(
 ) -> Measured:
     """Backtest from `first` to `last`, or over the last `backtest` trading days.
 
-    `live` is false when only some tickers have been brought up to date.
+    `live` is false for a command that only changes prices, and forecasts nothing new.
     """
     con, names = run.con, list(run.config.portfolios)
     if not names and not stored.any_stored(con):
+        concerns.replace(con, "risk", [])
         return Measured()
     live_origins = ledger.live_origins(con, clock.now()) if live else {}
     request = _Request(first, last, live_origins, stored.listings(con))
@@ -141,7 +133,9 @@ def _forecast(
     live_days = [
         request.live_origins[t] for t in valuation.timekeepers if t in request.live_origins
     ]
-    is_live = newest & np.isin(day, as_days(live_days))
+    # A run for some tickers alone must not record the others' old prices for good.
+    states = {request.listings[ticker].state for ticker in tickers_of(valuation.holdings)}
+    is_live = newest & np.isin(day, as_days(live_days)) & (run.whole or states == {"fresh"})
     modes = {"current": known & newest, "live": lacking & is_live, "backtest": lacking & ~is_live}
     for mode, wanted in modes.items():
         at, ahead = wanted.nonzero()

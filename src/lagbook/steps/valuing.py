@@ -8,6 +8,7 @@ import numpy as np
 from lagbook.models.bands import History
 from lagbook.models.base import Floats, Ints
 from lagbook.models.risk import MEASURES, Book, Risk
+from lagbook.sources.calendars import NEXT_OPEN
 from lagbook.steps.holdings import Holding, rates_of, tickers_of
 from lagbook.store import portfolios as stored
 from lagbook.store.connection import Connection
@@ -131,7 +132,7 @@ def _calendar(con: Connection, listings: list[Listing]) -> tuple[str, Columns]:
 
     def lateness(name: str) -> tuple[bool, float, str]:
         closing_time = np.median(days[name]["closes_at"] - DAY * days[name]["day"])
-        return "24:00" not in name, float(closing_time), name
+        return "24:00" not in name and NEXT_OPEN not in name, float(closing_time), name
 
     latest = max(days, key=lateness)
     return latest, days[latest]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lagbook import sql
 from lagbook.store.connection import Connection, column, registered, value
-from lagbook.store.following import origin_faults
+from lagbook.store.following import CORRECTION_LIMIT
 
 if TYPE_CHECKING:
     from lagbook.store.design import Rows
@@ -81,8 +81,8 @@ def split_signs(
 def judge_live(con: Connection) -> None:
     """Find which live rows are void, by the rule for forecasts."""
     con.execute("delete from internal.void_risk")
-    query = sql.read("portfolios/void").format(faults=origin_faults())
-    con.execute(f"insert into internal.void_risk {query}")
+    query = sql.read("portfolios/void").format(faults=sql.read("ledger/origin_faults"))
+    con.execute(f"insert into internal.void_risk {query}", {"limit": CORRECTION_LIMIT})
 
 
 def origins(con: Connection, portfolio: str) -> Columns:
