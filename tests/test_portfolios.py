@@ -7,6 +7,7 @@ import pytest
 from lagbook.config import parse
 from lagbook.errors import InputError
 from tests.book import PRICES, Book, market, trading_days, walk
+from tests.night import night
 
 MODELS = '[models.drift]\nkind = "drift"\n'
 RISK = "select * exclude (run_id) from risk order by portfolio, origin, horizon"
@@ -65,13 +66,13 @@ def test_live_rows_keep_their_nights_holdings_and_backtests_follow(book, set_clo
     prices, days = market(["A", "B"], 120), trading_days(120)
     wide = closes(prices)
 
-    def night(book, back, prices, holdings):
+    def evening(book, back, prices, holdings):
         set_clock(f"{days[-back]:%F} 19:00")
-        book.from_frame(prices[prices.date <= days[-back]], settings(holdings)).run()
+        night(book.from_frame(prices[prices.date <= days[-back]], settings(holdings)))
 
-    night(book, 3, prices, "holdings = { A = 10 }")
+    evening(book, 3, prices, "holdings = { A = 10 }")
     first = book.query(LIVE)
-    night(book, 2, prices, "holdings = { B = -5 }")
+    evening(book, 2, prices, "holdings = { B = -5 }")
     pd.testing.assert_frame_equal(book.query(LIVE)[:2], first)
     pnl = book.value("select pnl from risk where mode = 'live' and horizon = 1 order by origin")
     assert pnl == pytest.approx(10 * wide.A.diff().iloc[-2])
@@ -79,12 +80,12 @@ def test_live_rows_keep_their_nights_holdings_and_backtests_follow(book, set_clo
     # A dividend rescales B, which voids nothing. A's close of the first night was wrong.
     prices = scaled(prices, (prices.ticker == "A") & (prices.date == days[-3]), 1.03)
     prices.loc[prices.ticker == "B", "adj_close"] *= 0.97
-    night(book, 1, prices, "holdings = { B = -5 }")
+    evening(book, 1, prices, "holdings = { B = -5 }")
     assert set(book.query(LIVE).origin) == set(days[-2:])
     assert set(book.query("select origin from void_risk").origin) == {days[-3]}
 
     fresh = Book(tmp_path / "fresh")
-    night(fresh, 1, prices, "holdings = { B = -5 }")
+    evening(fresh, 1, prices, "holdings = { B = -5 }")
     both = f"from ({RISK}) where origin between ? and ?"
     pd.testing.assert_frame_equal(
         *(each.query(both, days[-20], days[-3]) for each in (book, fresh))
@@ -100,12 +101,12 @@ def test_other_currencies_are_converted_or_refused_by_name(book):
         pd.concat([walk("A", 120), london]),
         settings("holdings = { A = 1, VOD.L = 300 }"),
     )
-    assert book.from_frame(prices, held).run().status == "partial"
+    assert night(book.from_frame(prices, held)).status == "partial"
     assert ("not_converted", "VOD.L") in concerns(book)
     assert book.query(RISK).empty
     assert len(book.query("from contributions")) == 2
 
-    assert book.from_frame(pd.concat([prices, rate]), held).run().status == "ok"
+    assert night(book.from_frame(pd.concat([prices, rate]), held)).status == "ok"
     wide = closes(pd.concat([prices, rate])).ffill()
     # The rate's day ends after New York's, so the day before's is the newest known.
     value = (wide.A + 3 * wide["VOD.L"] * wide["GBPUSD=X"].shift())[trading_days(20)]
@@ -118,7 +119,7 @@ def test_other_currencies_are_converted_or_refused_by_name(book):
 def test_a_split_keeps_the_value_and_a_holding_in_trouble_is_said(book):
     prices, days = market(["A", "B", "C", "D", "E"], 120).assign(split=0.0), trading_days(120)
     wide, held = closes(prices), "holdings = { A = 10, B = 10, C = 10, D = 10 }"
-    book.from_frame(prices[prices.date <= days[-3]], settings(held)).run()
+    night(book.from_frame(prices[prices.date <= days[-3]], settings(held)))
 
     # A's split is listed and its history restated. B's shows only in the adjusted close.
     prices = scaled(prices, prices.ticker == "A", 1 / 4)
@@ -127,7 +128,7 @@ def test_a_split_keeps_the_value_and_a_holding_in_trouble_is_said(book):
     prices.loc[(prices.ticker == "B") & (prices.date < days[-2]), PRICES[:4]] *= 2
     prices = prices[(prices.ticker != "C") | (prices.date <= days[-3])]
     prices = scaled(prices, (prices.ticker == "D") & (prices.date == days[-1]), 7.3)
-    book.from_frame(prices, settings(held)).run()
+    night(book.from_frame(prices, settings(held)))
     value = 10 * (wide.A.iloc[-1] + wide.B.iloc[-1] + wide.C.iloc[-3] + wide.D.iloc[-2])
     assert book.value("select value from portfolios") == pytest.approx(value)
     assert {("shares_split", t) for t in "AB"} | {
@@ -135,7 +136,7 @@ def test_a_split_keeps_the_value_and_a_holding_in_trouble_is_said(book):
     } <= concerns(book)
     assert book.value("select count(pnl) from risk where target > ?", days[-3]) == 0
 
-    book.from_frame(prices, settings("holdings = { A = 40, B = 10 }\nas_of = 2024-06-28")).run()
+    night(book.from_frame(prices, settings("holdings = { A = 40, B = 10 }\nas_of = 2024-06-28")))
     assert book.query("select shares from contributions order by ticker").shares.tolist() == [
         40,
         10,
@@ -154,7 +155,7 @@ def test_a_file_of_holdings_and_its_faults(book):
     }
     for name, text in files.items():
         (book.root / f"{name}.csv").write_text(text, encoding="utf-8-sig")
-    outcome = book.from_frame(market(["A", "B"], 80), settings('file = "book.csv"') + more).run()
+    outcome = night(book.from_frame(market(["A", "B"], 80), settings('file = "book.csv"') + more))
     parts = book.query("select shares from contributions where portfolio = 'book' order by ticker")
     assert parts.shares.tolist() == [1020.5, -7]
     assert set(book.query(RISK).portfolio) == {"book"}
@@ -169,7 +170,7 @@ def test_a_sold_holding_is_fetched_until_its_result_is_known(book, yahoo, set_cl
     for back, held in ((2, "BBB"), (1, "AAA")):
         set_clock(f"{days[-back]:%F} 19:00")
         yahoo.bars = dict(list(prices[prices.date <= days[-back]].groupby("ticker")))
-        book.settings(settings(f"holdings = {{ {held.lower()} = 3 }}", 'tickers = ["AAA"]')).run()
+        night(book.settings(settings(f"holdings = {{ {held.lower()} = 3 }}", 'tickers = ["AAA"]')))
     pnl = book.value("select pnl from risk where mode = 'live' and horizon = 1 order by origin")
     assert pnl == pytest.approx(3 * closes(prices).BBB.diff().iloc[-1], rel=1e-4)
 
