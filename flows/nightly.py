@@ -35,5 +35,6 @@ def nightly(
         steps.check(run, request.tickers)
         forecasted = forecast(run, request)
         steps.score(run)
+        steps.measure_risk(run, last=as_of)
         outcome = steps.finish(run, fetched, forecasted, request.tickers)
     return final_state(run, outcome)

@@ -46,6 +46,7 @@ def backtest(
         steps.check(run, request.tickers)
         forecasted = forecast(run, request)
         steps.score(run)
+        steps.measure_risk(run, start, end)
         outcome = steps.finish(run, fetched, forecasted, request.tickers, with_report=False)
     return final_state(run, outcome)
 

@@ -1,6 +1,7 @@
 """The steps that run once each, in the flow's own process. docs/flows.md shows how to use them."""
 
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 from prefect import get_run_logger
@@ -8,10 +9,10 @@ from prefect import get_run_logger
 from lagbook.concerns import grouped
 from lagbook.steps import check as checking
 from lagbook.steps import fetch as fetching
-from lagbook.steps import load
+from lagbook.steps import load, risk
 from lagbook.steps import publish as publishing
 from lagbook.steps import score as scoring
-from lagbook.steps.results import Checked, Fetched, Forecasted, Outcome, Scored
+from lagbook.steps.results import Checked, Fetched, Forecasted, Measured, Outcome, Scored
 from lagbook.store.changes import unchecked
 from lagbook.store.runs import Run, timed
 from lagbook.tasks.policy import step
@@ -43,6 +44,13 @@ def score(run: Run) -> Scored:
     """Score the forecasts that have come due, or whose outcome has changed."""
     with timed(run, "score"):
         return scoring.score(run)
+
+
+@step(hours=2)
+def measure_risk(run: Run, first: date | None = None, last: date | None = None) -> Measured:
+    """Value the portfolios, forecast their risk, and score the forecasts that have come due."""
+    with timed(run, "fit"):
+        return risk.measure_risk(run, first, last)
 
 
 @step(hours=1)

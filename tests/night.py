@@ -2,7 +2,7 @@
 
 from lagbook.engine import splitting
 from lagbook.engine.inputs import StoredInputs
-from lagbook.steps import check, fetch, plan, publish, recording, score
+from lagbook.steps import check, fetch, plan, publish, recording, risk, score
 from lagbook.steps.results import Outcome
 from lagbook.store.runs import start_run
 from lagbook.store.workspace import Workspace
@@ -20,5 +20,6 @@ def night(book, tickers=()):
         ]
         forecasted = recording.record_results(run, planned, fitted)
         score.score(run)
+        risk.measure_risk(run)
         outcome = publish.reviewed(run, Outcome.of(run.id, fetched, forecasted), tickers)
         return publish.publish(run, outcome)

@@ -15,12 +15,12 @@ Currency = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
 class Portfolio(Frozen):
-    holdings: dict[Text, float] = {}
+    holdings: dict[Text, float] = Field(default={})
     """Shares, negative if short."""
     file: Text | None = None
     currency: Currency | None = None
     """What the portfolio is valued in."""
-    currencies: dict[Text, Currency] = {}
+    currencies: dict[Text, Currency] = Field(default={})
     """What some tickers' prices are quoted in."""
     as_of: Annotated[date, Field(strict=True)] | None = None
     """The day on which the shares were counted."""

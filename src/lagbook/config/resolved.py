@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lagbook.config.defaults import model_tables
+from lagbook.config.portfolios import Portfolio, parse_portfolios
 from lagbook.config.settings import Frozen, Schedule, Settings, Texts, one_or_several
 from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
@@ -22,6 +23,7 @@ class _Scope(Frozen):
 class Config:
     settings: Settings
     specs: tuple[Spec, ...]
+    portfolios: dict[str, Portfolio]
 
     @property
     def source(self) -> Source:
@@ -98,4 +100,4 @@ def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
             specs[-1].bound(BUILT_IN)
         except InputError as error:
             raise InputError(f"{prefix}formula: {error}") from None
-    return Config(settings, tuple(specs))
+    return Config(settings, tuple(specs), parse_portfolios(settings.portfolios, spell))

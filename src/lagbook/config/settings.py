@@ -105,6 +105,7 @@ class Settings(Outputs):
     schedule: Schedule = Field(default_factory=Schedule)
     default_models: Annotated[bool, Field(strict=True)] | None = None
     models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
+    portfolios: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
 
     @field_validator("file_calendar", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from lagbook.sources.source import Failure, connect
 from lagbook.steps import asking, load
 from lagbook.steps.downloading import REREADS, download
 from lagbook.steps.falling_back import fall_back
+from lagbook.steps.holdings import needed_tickers
 from lagbook.steps.results import Fetched
 from lagbook.store import concerns, fetching
 from lagbook.store.changes import unchecked
@@ -40,7 +41,7 @@ def fetch(run: Run, only: Sequence[str] = (), reload: bool = False) -> Fetched:
 
 
 def _wanted(run: Run, only: Sequence[str], any_symbol: bool) -> list[str]:
-    wanted = run.config.needed(list(coverage(run.con)))
+    wanted = needed_tickers(run)
     for ticker in only:
         if ticker not in wanted and not any_symbol:
             raise InputError(

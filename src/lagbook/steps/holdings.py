@@ -97,9 +97,7 @@ def converted(
     currencies_said = {renamed.get(t, t): code for t, code in portfolio.currencies.items()}
 
     def quoted_in(ticker: str) -> str | None:
-        said = currencies_said.get(ticker) or (
-            ticker in listings and listings[ticker].currency
-        )
+        said = currencies_said.get(ticker) or (ticker in listings and listings[ticker].currency)
         calendar = listings[ticker].calendar if ticker in listings else run.config.settings.calendar
         return said or currency_of_symbol(ticker, calendar, portfolio.currency or "USD")
 

@@ -8,6 +8,7 @@ from lagbook.concerns import Concern
 from lagbook.steps.check import check
 from lagbook.steps.results import Outcome
 from lagbook.steps.review import review
+from lagbook.steps.risk import measure_risk
 from lagbook.steps.score import score
 from lagbook.store import concerns, ledger
 from lagbook.store import publish as publishing
@@ -70,6 +71,8 @@ def conclude_edit(run: Run, bars: int = 0, only: Sequence[str] = ()) -> Outcome:
     if ledger.has_forecasts(run.con):
         with timed(run, "score"):
             score(run)
+    with timed(run, "fit"):
+        measure_risk(run, live=False)
     return publish(run, reviewed(run, Outcome(run.id, bars=bars), only))
 
 

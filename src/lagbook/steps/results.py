@@ -53,6 +53,20 @@ class Scored:
         return f"The scoreboard has {self.rows:,} rows."
 
 
+@dataclass(frozen=True)
+class Measured:
+    portfolios: int = 0
+    """Those that could be valued."""
+    live: int = 0
+    """Live rows of `risk` added."""
+    backtest: int = 0
+    """Backtest rows made."""
+
+    def __str__(self) -> str:
+        rows = f"{self.live:,} live and {self.backtest:,} backtest rows"
+        return f"{self.portfolios:,} portfolios valued, with {rows}."
+
+
 def _in_words(changed: Changed) -> str:
     if not changed:
         return "no ticker"

@@ -9,7 +9,7 @@ import numpy as np
 from lagbook import clock
 from lagbook.concerns import Concern, command
 from lagbook.errors import InputError, nearest
-from lagbook.models.base import Bools, Ints
+from lagbook.models.base import Ints
 from lagbook.models.risk import simulate
 from lagbook.models.risk.breaches import basel_zone, kupiec
 from lagbook.sources.calendars import as_days
@@ -75,7 +75,8 @@ def _measure(run: Run, name: str, request: _Request, earlier: Columns) -> _Made:
         return _Made([Concern("holdings_unreadable", detail, str(error))])
     shares, found = after_splits(run, name, given)
     currency, holdings = converted(run, portfolio, shares, request.listings)
-    made, parts = _Made(found), {}
+    made = _Made(found)
+    parts: Columns = {}
     if obstacles := list(_obstacles(name, currency, holdings, request.listings)):
         made.concerns += obstacles
     else:
@@ -122,7 +123,7 @@ def _forecast(
     asked = _asked(run, valuation, request, earlier["origin"][~earlier["is_live"]])
     origins = np.union1d(asked, valuation.origins[-1:])
     risk = simulate(valuation.book, origins, horizons)
-    known: Bools = np.isfinite(risk.measures).all(axis=2)
+    known = np.isfinite(risk.measures.sum(axis=2))
     if not known[-1].all():
         return {}
 

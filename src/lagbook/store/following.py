@@ -36,8 +36,9 @@ def follow_changes(con: Connection) -> int:
 
 
 def _follow_bars(con: Connection, since: date) -> int:
+    judged = sql.read("ledger/judge_live").format(faults=sql.read("ledger/origin_faults"))
     con.execute(
-        f"create or replace temp table judged as {sql.read('ledger/judge_live')}",
+        f"create or replace temp table judged as {judged}",
         {"since": since, "limit": CORRECTION_LIMIT},
     )
     voided, lifted = con.execute(

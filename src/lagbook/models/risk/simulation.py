@@ -73,7 +73,7 @@ def simulate(book: Book, origins: Ints, horizons: Ints) -> Risk:
 
 
 def _decay(span: int) -> Floats:
-    return (1 - 2 / (span + 1)) ** np.arange(SCENARIOS)[::-1]
+    return np.power(1 - 2 / (span + 1), np.arange(SCENARIOS)[::-1])
 
 
 def _replay(
