@@ -183,3 +183,12 @@ def test_prices_need_no_ticker_and_no_dates():
     assert (list(found.origin), list(found.target)) == ([99, 99], [100, 104])
     with pytest.raises(InputError, match="needs a `date`"):
         lagbook.fit(bars.close.to_numpy(), "ols", formula="ret ~ weekday")
+
+
+def test_a_series_that_is_not_of_prices_is_modelled_as_it_is():
+    values = np.append(FRAME.y, -1.0)
+    with pytest.raises(InputError, match="not prices"):
+        lagbook.fit(values, "ar")
+    slope, intercept = np.polyfit(values[:-1], values[1:], 1)
+    found = lagbook.fit(values, "ar", order=1, target="value", horizons=[1]).forecasts
+    assert_allclose(found.value, [intercept - slope])

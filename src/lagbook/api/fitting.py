@@ -44,11 +44,12 @@ def backtest(
     outputs, model = validated(Outputs, shared), build({"kind": kind, **settings})
     data, horizons = Prices(prices, outputs.calendar, outputs.benchmark), np.array(outputs.horizons)
     model, own = model.bound(data.catalogue).for_its_target(None)
-    if model.regression:
-        data.require(model.regression)
+    data.require_for(model)
     bars = Bars.read(data)
     members = np.isin(bars.tickers, own or bars.tickers)
-    wanted = {model.kind: Wanted(model, _origins(model, bars, members, origins), members)}
+    wanted = {
+        model.kind: Wanted(model, _origins(model, bars, data.observed, members, origins), members)
+    }
     parts = [
         load(data, bars, wanted, share, horizons, wait=False).fit().tables[model.kind]
         for share in split(bars, wanted, horizons, workers=1)
@@ -61,9 +62,8 @@ def backtest(
     return Results(**{name: _framed(data, model.kind, table) for name, table in tables.items()})
 
 
-def _origins(model: Model, bars: Bars, members: Bools, count: int) -> Origins:
+def _origins(model: Model, bars: Bars, usable: Bools, members: Bools, count: int) -> Origins:
     """A ticker with no price at all gets its last row, so that it has a fit that says so."""
-    usable = np.isfinite(bars.price)
     usable[bars.offsets[1:][np.add.reduceat(usable, bars.offsets[:-1]) == 0] - 1] = True
     origins = Origins.last(bars.offsets, usable, count)
     origins.detailed[:] |= model.coefficients == "daily"

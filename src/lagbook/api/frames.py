@@ -86,10 +86,6 @@ class FrameInputs(Inputs):
         )
         self.columns = Inputs.columns.union(self.own)
 
-    def offers(self, name: str) -> bool:
-        is_text = name in self.own and not pd.api.types.is_numeric_dtype(self.frame[name])
-        return super().offers(name) and not is_text
-
     def require(self, formula: Formula) -> None:
         """Raise an InputError if the formula needs tickers or dates that the frame lacks."""
         for variable in formula.variables:

@@ -31,10 +31,6 @@ class Inputs(ABC):
             self._kept[key] = make()
         return self._kept[key]
 
-    def offers(self, name: str) -> bool:
-        """Whether a name is a variable that can be read as numbers."""
-        return name in self.catalogue
-
     @property
     @abstractmethod
     def members(self) -> dict[str, Member]:

@@ -40,7 +40,7 @@ def read_panels(
         if model.regression
     }
     shown = {
-        name: [variable for variable in model.variables if inputs.offers(variable)]
+        name: [variable for variable in model.variables if variable in inputs.catalogue]
         for name, model in models.items()
     }
     names = {"ret", "adj_close"}.union(*(f.reads for f in formulas.values()), *shown.values())

@@ -1,7 +1,6 @@
 """The workspace's variables: the built-in ones, and the user's features and series."""
 
 from collections.abc import Iterable
-from dataclasses import astuple
 
 from lagbook.store.connection import Connection
 from lagbook.variables import BUILT_IN, Catalogue, Entry, Known
@@ -15,5 +14,8 @@ def catalogue(con: Connection) -> Catalogue:
 def replace_entries(con: Connection, step: str, entries: Iterable[Entry]) -> None:
     """Make these the only entries that a step has added."""
     con.execute("delete from internal.variables where step = ?", [step])
-    if rows := [(step, *astuple(entry)) for entry in entries]:
+    rows = [
+        (step, e.name, e.known, e.sql, e.across_tickers, e.fingerprint, e.default) for e in entries
+    ]
+    if rows:
         con.executemany("insert into internal.variables values (?, ?, ?, ?, ?, ?, ?)", rows)
