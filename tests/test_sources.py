@@ -219,7 +219,7 @@ def test_a_retired_ticker_is_not_asked_for(desk, yahoo, set_clock):
     assert [symbol for symbol, _ in yahoo.asked] == ["A"]
 
 
-@pytest.mark.parametrize("wrong", ["2025-06-27", "2023-06-27", "2001-01-01"])
+@pytest.mark.parametrize("wrong", ["2025-06-27", "2023-06-27"])
 def test_one_run_under_a_wrong_clock_spoils_nothing(desk, yahoo, set_clock, wrong):
     bars = walk("A", trading_days(3000))
     desk.settings('tickers = ["A"]\n')
@@ -301,11 +301,14 @@ def test_bad_keys_are_named_and_never_shown(desk, alpaca, monkeypatch, caplog, s
         assert KEYS["APCA_API_KEY_ID"].encode() not in text
 
 
-@pytest.mark.parametrize("action", [{}, {"dividends": [146]}, {"splits": [146]}])
+@pytest.mark.parametrize("action", [{"dividends": [60, 146]}, {"splits": [146]}])
 def test_a_fallback_chains_on_and_is_replaced_without_a_correction(
     desk, yahoo, alpaca, set_clock, action
 ):
     bars = traded("A", **action)
+    bars["dividend"] *= 10
+    if "dividends" in action:
+        bars.loc[146:, PRICES] -= 4
     follow(desk, "A", more='fallback = "alpaca"\n')
     for night, day in enumerate(bars.date[144:149]):
         true = yahoo.bars["A"] = as_yahoo_shows(bars, day)

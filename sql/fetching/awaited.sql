@@ -16,7 +16,12 @@ with waiting as (
 
 trading_days as (from internal.calendar_days where is_open)
 
-select tickers, tried_at, day.closes_at + due_after as due_at, following.closes_at as next_close
+select
+    tickers,
+    tried_at,
+    day.closes_at + due_after as due_at,
+    -- A currency's Friday has its closing price only on Monday, but its trading ends on Friday.
+    least(following.closes_at, epoch(following.date + 1)::bigint) as next_close
 from waiting
 join internal.calendar_days newest on newest.calendar = waiting.calendar and newest.date = whole_until
 join trading_days day

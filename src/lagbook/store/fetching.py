@@ -71,7 +71,7 @@ class Awaited(NamedTuple):
     tried_at: float | None
     due_at: int
     next_close: int
-    """After this, a forecast from the bar is no longer live."""
+    """When the next trading day ends, after which a forecast from the bar is of no use."""
 
 
 def known(con: Connection, doubt_days: int = 0, stand_ins: Sequence[str] = ()) -> dict[str, Known]:
