@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from lagbook.errors import InputError
 from tests.book import PRICES, Book, log_returns, walk
-from tests.nights import days, fetch_and_check, problems
+from tests.fetching import days, fetch_and_check, problems
 
 A, B = walk("A", 80), walk("B", 80)
 

@@ -1,10 +1,11 @@
 -- Sets the new name's internal.bars aside as `bars_of_new_name`, and pools what is known of both.
 create or replace temp table bars_of_new_name as from internal.bars where ticker = $new;
 
+-- A twin gave way when the old name's bar was stored. So it corrects no forecast made from that bar.
 insert into internal.superseded by name
-select * exclude (price_link, adj_link, volume_link, file), $now as replaced_at
-from bars_of_new_name
-where date in (select date from internal.bars where ticker = $old);
+select twin.* exclude (price_link, adj_link, volume_link, file), old.stored_at as replaced_at
+from bars_of_new_name twin
+join internal.bars old on old.ticker = $old and old.date = twin.date;
 
 delete from internal.bars where ticker = $new;
 

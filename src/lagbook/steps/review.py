@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lagbook import sql
 from lagbook.concerns import Concern, command
 from lagbook.config.defaults import DEFAULT_MODELS
+from lagbook.steps.former_names import outdated_inputs
 from lagbook.store import concerns, unfinished
 from lagbook.store.connection import Connection, transaction
 from lagbook.store.runs import Run
@@ -34,6 +35,7 @@ def review(run: Run, only: Sequence[str] = ()) -> tuple[Concern, ...]:
     modelled = {"models": [pair[0] for pair in pairs], "tickers": [pair[1] for pair in pairs]}
     optional = [name for name in DEFAULT_MODELS if name not in run.config.settings.models]
     found = [
+        *outdated_inputs(run),
         *ticker_concerns(con),
         *_fit_concerns(con, modelled | {"optional": optional}),
         *_behind(con, modelled),

@@ -13,10 +13,12 @@ def new_names(con: Connection) -> dict[str, str]:
 
 
 def with_present_names(config: Config, con: Connection) -> Config:
-    """The settings, with each list of tickers as it would be written today."""
+    """The settings, with the benchmark and each list of tickers as they would be written today."""
     if not (names := new_names(con)):
         return config
-    listed = {"tickers": _present(config.settings.tickers, names)}
+    listed: dict[str, object] = {"tickers": _present(config.settings.tickers, names)}
+    if names.keys() & set(benchmarks := config.settings.benchmarks):
+        listed["benchmark"] = _present(benchmarks, names)
     specs = tuple(replace(spec, tickers=_present(spec.tickers, names)) for spec in config.specs)
     return replace(config, settings=config.settings.model_copy(update=listed), specs=specs)
 

@@ -47,9 +47,5 @@ def let_in(con: Connection, *, whole: bool) -> None:
         run_script(con, "loading/let_in", whole=whole)
 
 
-def wholly_removed(con: Connection) -> list[str]:
-    return column(con, "select ticker from internal.removed_history where until = ?", date.max)
-
-
 def tickers(con: Connection) -> list[str]:
     return column(con, "select distinct ticker from internal.removed_bars where not is_neighbour")

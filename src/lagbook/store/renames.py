@@ -7,6 +7,7 @@ from lagbook.sql import identifier, literal
 from lagbook.store import changes, refusals
 from lagbook.store.bars import add_missing_days
 from lagbook.store.connection import Connection, value
+from lagbook.store.following import recount
 from lagbook.store.names import new_names
 from lagbook.store.restating import differing_pairs
 from lagbook.store.runs import Run
@@ -19,9 +20,9 @@ KEY_COLUMNS = (
 """Those of these that a table has tell a ticker's rows apart."""
 LOGS = (
     *("superseded", "restatements", "removed_bars", "removed_history", "file_spans"),
-    *("changes", "unscored", "concerns"),
+    *("changes", "unscored", "concerns", "progress"),
 )
-"""Tables whose rows have no key, so both names' rows stay."""
+"""Tables in which both names' rows stay: they have no key, or are pooled afterwards."""
 
 
 def objection(con: Connection, old: str, new: str) -> str | None:
@@ -41,13 +42,14 @@ def rename(run: Run, old: str, new: str) -> None:
     if span:
         _split(con, old, new, *span[0])
     else:
-        run_script(con, "mending/before_joining", old=old, new=new, now=run.started_at)
+        run_script(con, "mending/before_joining", old=old, new=new)
         for table, columns in _tables(con):
             _join(con, table, columns, old, new)
         add_missing_days(con, "from bars_of_new_name", chained=True)
         con.execute("drop table bars_of_new_name")
     for ticker, first in run_script(con, "mending/after_rename", old=old, new=new, undoes=undoes):
         changes.record(con, "bars", {ticker: first})
+    recount(con)
 
 
 def _tables(con: Connection) -> list[tuple[str, list[str]]]:
