@@ -4,6 +4,7 @@ import pytest
 
 from lagbook import InputError
 from lagbook.config import load
+from lagbook.variables import BUILT_IN
 from tests.book import Book
 
 
@@ -71,22 +72,31 @@ def test_settings_as_people_type_them(tmp_path):
 
 def test_a_spec_follows_the_meaning_of_the_settings(tmp_path):
     def spec(text):
-        return read(tmp_path, text).specs[-1].hash
+        return read(tmp_path, text).specs[-1].bound(BUILT_IN).identity
 
     model = '[models.m]\nkind = "ols"\nformula = "ret ~ lag(ret)"\n'
     assert spec(model) == spec(
         f'horizons = [2]\n{model.replace("lag(ret)", "lag(ret,1)")}window = 1000\ntickers = ["A"]'
     )
+    assert spec(model) == spec(f'benchmark = "SPY"\n{model}errors = "hac"')
+    market = model.replace("lag(ret)", "lag(market)")
+    changes = [model, f"window = 999\n{model}", market, f'benchmark = "SPY"\n{market}']
+    assert len(set(map(spec, changes))) == 4
+
+
+def test_no_release_may_change_a_spec_and_so_restart_a_live_record(tmp_path):
+    specs = {spec.name: spec.bound(BUILT_IN).identity for spec in read(tmp_path, "").specs}
     assert (
-        len(
-            {
-                spec(model),
-                spec(f"window = 999\n{model}"),
-                spec(f'benchmark = "SPY"\n{model}'),
-                spec(f'{model}errors = "hac"'),
-            }
-        )
-        == 4
+        specs.items()
+        >= {
+            "naive": "62f7858cecdf",
+            "drift": "a196fa61dbe1",
+            "ar": "30e99315b375",
+            "ridge_ar": "7a86f3fe04d1",
+            "ols": "1030f33bf9cd",
+            "arima": "97714519eb2e",
+            "beta": "d0ae4f8ca35f",
+        }.items()
     )
 
 

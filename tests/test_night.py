@@ -179,16 +179,17 @@ def test_old_reports_are_pruned_by_the_setting_only(book):
     ]
 
 
-def test_a_missing_file_or_unknown_ticker_changes_nothing(book):
+def test_an_unknown_ticker_changes_nothing_and_a_missing_file_loses_nothing(book):
     book.from_frame(market(["AAPL"], 100)).run()
-    before = book.published.read_bytes()
-    unknown = book.process("run", "--ticker", "APPL")
-    (book.root / "prices.csv").unlink()
-    for done, words in ((unknown, "Did you mean AAPL?"), (book.process("run"), "No file matches")):
-        assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
-        assert words in done.stderr
+    before, ledger = book.published.read_bytes(), book.query(LEDGER)
+    done = book.process("run", "--ticker", "APPL")
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "Did you mean AAPL?" in done.stderr
     assert book.published.read_bytes() == before
-    assert "No file matches" in book.cli("status").stdout
+    (book.root / "prices.csv").unlink()
+    assert book.cli("run").returncode == 3
+    assert_frame_equal(book.query(LEDGER), ledger)
+    assert "no file matches" in book.cli("status").stdout.lower()
 
 
 def test_a_listed_ticker_that_no_file_has_is_exit_3(book):

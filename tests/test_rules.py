@@ -1,4 +1,4 @@
-"""The seven rules of docs/architecture.md, through the nightly flow."""
+"""Rules 1 to 7 of docs/architecture.md. test_following.py and test_attention.py have the others."""
 
 import json
 
@@ -48,7 +48,7 @@ def test_rule_1_later_bars_change_no_earlier_forecast_or_band(tmp_path, prefect_
     assert (ledgers[0].hi95 != ledgers[1].hi95)[~earlier].all()
 
 
-def test_rule_2_the_ledger_only_grows_and_specs_are_scored_apart(book, set_clock):
+def test_rule_2_live_forecasts_stay_and_specs_are_scored_apart(book, set_clock):
     bars = market("A", 200)
     set_clock("2024-06-27 18:30")
     book.from_frame(bars[:-1]).run()
@@ -63,16 +63,16 @@ def test_rule_2_the_ledger_only_grows_and_specs_are_scored_apart(book, set_clock
         ).to_numpy()
     ) == {"live": 1, "backtest": 19}
 
-    before = book.query(LEDGER)
-    for change in ("window = 100\n", 'window = 100\nbenchmark = "A"\n'):
+    before = book.query(LEDGER).query("mode == 'live'").reset_index(drop=True)
+    for change in ("window = 100\n", "window = 90\n"):
         book.from_frame(disturbed(bars, bars.index == 190), change + QUICK).run()
     after = book.query(LEDGER)
-    assert_frame_equal(after[after.spec.isin(before.spec)].reset_index(drop=True), before)
+    assert_frame_equal(after.query("mode == 'live'").reset_index(drop=True), before)
     assert after.query("model == 'ar'").spec.nunique() == 3
     current = set(book.query("from models where is_current").spec)
     for relation in ("scoreboard", "outlook", "fits"):
         assert set(book.query(f"from {relation}").spec) == current
-    assert book.value("select max(n) from scoreboard") == 19
+    assert book.value("select max(n) from scoreboard where model = 'ar'") == 19
 
 
 def test_rule_3_a_later_split_spoils_no_score(book):
@@ -154,7 +154,7 @@ def test_rule_6_chunks_and_single_tickers_change_nothing(tmp_path, prefect_serve
         Book(tmp_path / name).from_frame(market("ABCDE", 300), "backtest = 30") for name in "ab"
     )
     whole.run()
-    monkeypatch.setattr("lagbook.engine.chunks.MOST_ORIGINS", 1)
+    monkeypatch.setattr("lagbook.engine.splitting.MOST_ORIGINS", 1)
     pieces.run(tickers=["D"])
     assert set(pieces.query(LEDGER).ticker) == {"D"}
     pieces.run()
@@ -166,7 +166,7 @@ def test_rule_6_chunks_and_single_tickers_change_nothing(tmp_path, prefect_serve
     ("setting", "term"), [('benchmark = "B"\n', "market"), ("", "ret[B]"), ("", "market")]
 )
 def test_rule_6_a_forecast_waits_for_a_bar_that_is_due(book, tmp_path, setting, term):
-    settings = f'{setting}tickers = ["A"]\nbacktest = 5\n[models.m]\nkind = "ols"\nformula = "ret ~ lag({term})"'
+    settings = f'{setting}backtest = 5\n[models.m]\ntickers = ["A"]\nkind = "ols"\nformula = "ret ~ lag({term})"'
     bars = market("AB", 100)
     outcome = book.from_frame(bars[:-1], settings).run()
     assert book.value("select max(origin) from forecasts where model = 'm'") == pd.Timestamp(
