@@ -36,7 +36,7 @@ select
     -- A real crash or bid is traded: heavy volume, with a wide range unless the volume is huge.
     -- A split raises volume only by its ratio. NULL when the bars do not say.
     case
-        when usual.range is null and usual.volume is null then null
+        when close_is_open or (usual.range is null and usual.volume is null) then null
         when abs(jump) >= ln(20) then false
         -- Few real moves are this large, and then much of the move happens within the day.
         when abs(jump) > ln(3.8) and coalesce(day_range < abs(jump) / 6, true) then false
