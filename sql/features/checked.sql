@@ -1,4 +1,5 @@
--- One row per bar, with the repairs made and the exclusions left out. Reads `moves` and `new_findings`.
+-- One row per bar, with the repairs made and the exclusions left out, beside the adjusted close of the
+-- bar before. Reads `moves` and `new_findings`.
 with by_day as (
     select
         ticker,
@@ -33,11 +34,14 @@ scaled as (
         moves.*,
         no_return,
         if(no_price, null, coalesce(adj_factor, 1)) as adj_scale,
+        if(no_price_before, null, coalesce(adj_factor, 1) * exp(coalesce(shift_today, 0))) as adj_scale_before,
         if(no_price, null, coalesce(price_factor, 1)) as price_scale,
         if(no_range or close is null, null, price_scale) as range_scale,
         coalesce(shares, 1) as volume_scale
     from moves
     left join by_day using (ticker, date)
+    left join (select ticker, date as date_before, no_price as no_price_before from by_day) using (ticker, date_before)
+    left join (select ticker, date, sum(adj_shift) as shift_today from new_findings group by all) using (ticker, date)
     left join shifts
         on shifts.ticker = moves.ticker and moves.date >= first_date and moves.date < end_date
 )
@@ -49,6 +53,7 @@ select
     low * range_scale as low,
     close * price_scale as close,
     adj_close * adj_scale as adj_close,
+    adj_close_before * adj_scale_before as previous_adj_close,
     volume * volume_scale as volume,
     dividend,
     split,

@@ -52,6 +52,7 @@ select
     row_number() over bars as position,
     lead(date) over bars is null as is_last,
     lag(date) over bars as date_before,
+    lag(adj_close) over bars as adj_close_before,
     day_number - is_open::integer - lag(day_number) over bars as days_missing,
     ln(adj_close / lag(adj_close ignore nulls) over bars) as jump,
     ln(close / lag(close ignore nulls) over bars) as close_jump,
