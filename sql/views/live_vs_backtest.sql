@@ -1,4 +1,4 @@
--- One row per ticker, model and horizon with live scores, beside the backtest's. NULL pools tickers.
+-- One row per ticker, model and horizon of the return: live scores beside the backtest's. NULL pools tickers.
 select
     live.ticker,
     live.model,
@@ -13,7 +13,8 @@ select
 from main.scoreboard live
 left join main.scoreboard past
     on past.mode = 'backtest'
+    and past.spec = live.spec
     and past.ticker is not distinct from live.ticker
     and past.model = live.model
     and past.horizon = live.horizon
-where live.mode = 'live'
+where live.mode = 'live' and live.quantity = 'ret'

@@ -1,4 +1,4 @@
--- One row per ticker, model, horizon and mode: errors and a verdict. Ticker NULL pools them all.
+-- One row per ticker, quantity, model, horizon and mode: errors and a verdict. Ticker NULL pools them.
 select
     ticker, model, spec, horizon, mode, n, days, mse,
     sqrt(mse) as rmse,
@@ -7,5 +7,8 @@ select
     ratio_low,
     ratio_high,
     1 - mse / nullif(naive_mse, 0) as oos_r2,
-    hit_rate, cover80, cover95, winkler80, winkler95, p, q, verdict
+    hit_rate, cover80, cover95, winkler80, winkler95, p, q, verdict,
+    quantity,
+    sqrt(naive_mse) as naive_rmse,
+    tickers, median_ratio, bouncing, bands_spec, remark
 from internal.scoreboard

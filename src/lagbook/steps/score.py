@@ -15,7 +15,7 @@ def score(run: Run) -> Scored:
     with transaction(con):
         con.execute("delete from internal.outcomes; delete from internal.scoreboard")
         con.execute("delete from internal.unscored")
-        con.execute(f"insert into internal.outcomes {sql.read('scoring/outcomes')}")
+        con.execute(f"insert into internal.outcomes by name {sql.read('scoring/outcomes')}")
         horizons = {"horizons": list(run.config.settings.horizons)}
         con.execute(f"create or replace temp table board as {sql.read('scoring/board')}", horizons)
         query = "select id, ticker is null as pooled, horizon, n, naive_mse from board order by id"
