@@ -75,3 +75,25 @@ def test_init_keeps_the_default_models_beside_a_new_one(tmp_path, setting, has_d
     file.write_text(f'{text}\n[models.ar]\nkind = "ar"\norder = 2\n')
     models = {spec.name: spec.model for spec in load(file).specs}
     assert ("arima" in models, "naive" in models, models["ar"].order) == (has_defaults, True, 2)
+
+
+def test_a_class_that_reads_the_market_waits_for_the_benchmark(book):
+    file = book.root / "models" / "median.py"
+    file.write_text(file.read_text().replace('"ret"', '"market"'))
+    settings = 'backtest = 2\nbenchmark = "B"\n[models.median]\nkind = "median:Median"\n'
+    newest = "select count(*) from forecasts where (ticker, model, origin) = ('A', 'median', '2024-06-28')"
+    night(book.from_frame(BARS[:-1], settings))
+    assert book.value(newest) == 0
+    night(book.from_frame(BARS, settings))
+    assert book.value(newest) == 2
+
+
+def test_a_workspaces_class_runs_on_dask(book, prefect_server):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        settings = f'backtest = 2\ndask = "{cluster.scheduler_address}"\n'
+        book.from_frame(BARS, f'{settings}[models.median]\nkind = "median:Median"\n')
+        assert book.run().exit_code == 0
+    made = book.query("from outlook where model = 'median' and horizon = 1 order by ticker")
+    assert_allclose(made.ret, [log_returns(bars).median() for _, bars in BARS.groupby("ticker")])

@@ -9,7 +9,7 @@ import numpy as np
 from lagbook.engine.columns import Columns, DateRange
 from lagbook.engine.expressions import Evaluator
 from lagbook.engine.inputs import Inputs
-from lagbook.formula import Formula, Variable
+from lagbook.formula import Formula, Term, Variable
 from lagbook.models.base import Bools, Ints, Model, Panel
 from lagbook.sources.calendars import as_days
 
@@ -58,12 +58,19 @@ def read_panels(
     prepared = {}
     for name, model in models.items():
         variables = {each: columns.values(Variable(each), as_known=True) for each in shown[name]}
-        panel, waiting = replace(plain, variables=variables), np.zeros(len(rows.day), bool)
+        panel = replace(plain, variables=variables)
+        waiting = columns.waiting(_reading(shown[name], inputs))
         if formula := formulas.get(name):
             panel = _with_formula(panel, columns, formula, model.steps(horizons), origins[name])
-            waiting = columns.waiting(formula)
+            waiting = waiting | columns.waiting(formula)
         prepared[name] = Prepared(panel, waiting)
     return prepared
+
+
+def _reading(names: Sequence[str], inputs: Inputs) -> Formula:
+    """A formula of these variables, since a class that is shown them waits as one would."""
+    terms = tuple(Term(name, Variable(name)) for name in names)
+    return Formula("", Term("ret", Variable("ret")), terms, True, inputs.catalogue)
 
 
 def _with_formula(

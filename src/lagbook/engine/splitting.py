@@ -17,6 +17,7 @@ MOST_ROWS = 500_000
 MOST_ORIGINS = 40_000
 MOST_NUMBERS = 25_000_000
 """What a chunk may hold in designs, terms ahead and residuals: 200 MB."""
+FEW_FITS = 200
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,16 @@ def split(bars: Bars, wanted: Mapping[str, Wanted], horizons: Ints, workers: int
         if each.model.pooled:
             shares += _by_period(bars, key, each, horizons, workers)
         elif each.model.plug_in:
-            shares += _by_ticker(bars, {key: each}, horizons, workers)
+            shares += _by_ticker(bars, {key: each}, horizons, _processes(bars, each, workers))
     rest = {key: w for key, w in wanted.items() if not (w.model.pooled or w.model.plug_in)}
     return [*shares, *_by_ticker(bars, rest, horizons, 2 * workers if workers > 1 else 1)]
+
+
+def _processes(bars: Bars, wanted: Wanted, workers: int) -> int:
+    """A plug-in's process must import its libraries, which a few fits do not repay."""
+    rows = wanted.origins.rows
+    fits = np.unique((bars.owners(rows) << 32) + periods(bars.day[rows], wanted.model.refit))
+    return workers if len(fits) >= FEW_FITS else 1
 
 
 def _numbers_held(wanted: Wanted, horizons: Ints) -> tuple[int, Floats]:

@@ -12,9 +12,9 @@ from lagbook.models.arima import Arima
 from lagbook.models.base import Model
 from lagbook.models.library.kinds import EtsKind, QuantileKind, RlmKind, ThetaKind
 from lagbook.models.plugins.base import UsersClass
+from lagbook.models.plugins.code import KIND, Code
 from lagbook.models.plugins.estimator import UsersEstimator
 from lagbook.models.plugins.forecaster import UsersForecaster
-from lagbook.models.plugins.source import KIND, Source
 from lagbook.models.regression import Ols, Penalised
 from lagbook.models.walks import Drift, Naive
 from lagbook.variables import BUILT_IN
@@ -46,9 +46,9 @@ def build(settings: Mapping[str, Any], prefix: str = "", folder: Path | None = N
     if isinstance(kind, str) and kind in KINDS:
         model = validated(KINDS[kind], settings, prefix)
     elif isinstance(kind, str) and KIND.fullmatch(kind):
-        model = _users_class(Source.named(kind, (folder or Path()).absolute()), settings, prefix)
+        model = _users_class(Code.named(kind, (folder or Path()).absolute()), settings, prefix)
     elif isinstance(kind, type):
-        model = _users_class(Source.of_class(kind), {**settings, "kind": kind.__name__}, prefix)
+        model = _users_class(Code.of_class(kind), {**settings, "kind": kind.__name__}, prefix)
     else:
         problem = "is missing" if kind is None else f"cannot be {kind!r}"
         hint = nearest(kind if isinstance(kind, str) else "", KINDS)
@@ -62,11 +62,11 @@ def build(settings: Mapping[str, Any], prefix: str = "", folder: Path | None = N
     return model
 
 
-def _users_class(source: Source, settings: Mapping[str, Any], prefix: str) -> Model:
+def _users_class(code: Code, settings: Mapping[str, Any], prefix: str) -> Model:
     """The settings tell the shape, so nothing is imported until the model is fitted."""
     shape = UsersEstimator if "formula" in settings else UsersForecaster
     model: UsersClass = validated(shape, settings, prefix)
-    return model.with_source(source)
+    return model.with_code(code)
 
 
 def validated(shape: type[Settings], settings: Mapping[str, Any], prefix: str = "") -> Settings:

@@ -100,7 +100,7 @@ _RELATIONS = {"pooled": "scoreboard", "by_ticker": "scoreboard"}
 
 
 @dataclass(frozen=True)
-class Table:
+class SortableTable:
     id: str
     title: str
     columns: dict[str, Column]
@@ -110,7 +110,9 @@ class Table:
     query: str
 
 
-def table(con: Connection, name: str, title: str, id: str = "", **values: str | int) -> Table:
+def table(
+    con: Connection, name: str, title: str, id: str = "", **values: str | int
+) -> SortableTable:
     """Run queries/NAME.sql. The values go into its text, so that the page can show it whole."""
     query = (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
     for key, value in values.items():
@@ -137,4 +139,6 @@ def table(con: Connection, name: str, title: str, id: str = "", **values: str | 
         for (row,) in con.execute(f"select to_json([{cells}])::varchar from ({query})").fetchall()
     ]
     first_rows = [json.loads(row) for row in rows[:STATIC_ROWS]]
-    return Table(id or name, title, columns, len(rows), first_rows, f"[{','.join(rows)}]", query)
+    return SortableTable(
+        id or name, title, columns, len(rows), first_rows, f"[{','.join(rows)}]", query
+    )

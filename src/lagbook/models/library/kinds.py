@@ -7,15 +7,15 @@ from pydantic import Field
 
 from lagbook.models.base import Model
 from lagbook.models.plugins.calls import Recipe
+from lagbook.models.plugins.code import Code
 from lagbook.models.plugins.estimator import Estimating
 from lagbook.models.plugins.forecaster import Forecaster
-from lagbook.models.plugins.source import Source
 
 
 def _recipe(model: Model, shared: Iterable[str], methods: tuple[str, ...], **more: bool) -> Recipe:
     """The kind `rlm` is the class `Rlm` in rlm.py, given its settings but for the shared ones."""
-    source = Source(f"{__package__}.{model.kind}", model.kind.title())
-    return Recipe(source, model.model_dump(exclude=set(shared)) | more, methods)
+    code = Code(f"{__package__}.{model.kind}", model.kind.title())
+    return Recipe(code, model.model_dump(exclude=set(shared)) | more, methods)
 
 
 class _OnFormula(Estimating):

@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from lagbook.models.base import Fits, Floats, Ints, Model, Origins, Status
-from lagbook.models.plugins.calls import Failure, Job, Recipe
-from lagbook.models.plugins.process import Run, running
-from lagbook.models.plugins.source import Source
+from lagbook.models.plugins.calls import Batch, NotMade, Recipe
+from lagbook.models.plugins.code import Code
+from lagbook.models.plugins.process import RunBatch, running
 
 SECONDS_PER_CALL = 30.0
 SECONDS_PER_POOLED_CALL = 300.0
@@ -28,7 +28,7 @@ class PlugIn(Model):
     @abstractmethod
     def recipe(self) -> Recipe: ...
 
-    def running(self) -> AbstractContextManager[Run]:
+    def running(self) -> AbstractContextManager[RunBatch]:
         """One ticker may hang by itself, so another is tried. A pooled fit has no other."""
         usual = SECONDS_PER_POOLED_CALL if self.pooled else SECONDS_PER_CALL
         return running(self.recipe(), self.time_limit or usual, patience=1 if self.pooled else 2)
@@ -40,22 +40,22 @@ class UsersClass(Model):
     params: dict[str, Any] = Field(default={})
     """For the class's constructor."""
 
-    _source: Source = PrivateAttr()
+    _code: Code = PrivateAttr()
 
     def __hash__(self) -> int:
         return hash((self.kind, self.window))
 
-    def with_source(self, source: Source) -> Self:
-        self._source = source
+    def with_code(self, code: Code) -> Self:
+        self._code = code
         return self
 
     @property
     def fingerprint(self) -> str:
-        return self._source.fingerprint
+        return self._code.fingerprint
 
 
 @dataclass(frozen=True)
-class Detail:
+class Description:
     """What is known of one fit beside its forecasts."""
 
     n: int
@@ -65,7 +65,7 @@ class Detail:
     tss: float = np.nan
 
 
-def with_details(fits: Fits, details: list[Detail | None]) -> Fits:
+def with_details(fits: Fits, details: list[Description | None]) -> Fits:
     """The fits with one of these for each detailed fit: None where it was not made."""
     terms = list(dict.fromkeys(term for one in details if one for term in one.coefficients))
     count = len(details)
@@ -89,11 +89,11 @@ def runs_of(places: Ints, keys: Ints) -> list[Ints]:
     return [places[first:end] for first, end in pairwise(ends) if end > first]
 
 
-def answers_of(run: Run, job: Job, count: int) -> list[Any]:
-    """A job's answers, or as many times the Failure that cost all of them."""
+def answers_of(run: RunBatch, batch: Batch, count: int) -> list[Any]:
+    """A batch's answers, or for each of its fits the reason why the whole batch was lost."""
     try:
-        return run(job)
-    except Failure as failure:
+        return run(batch)
+    except NotMade as failure:
         return [failure] * count
 
 

@@ -14,14 +14,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from lagbook.models.base import Floats, Status
+from lagbook.models.plugins.code import PACKAGE, Code
 from lagbook.models.plugins.loading import NotLoadedError, load
-from lagbook.models.plugins.source import PACKAGE, Source
 
 SEED = 0
 LONGEST_REASON = 300
 
 
-class Failure(Exception):
+class NotMade(Exception):
     """Why a fit was not made."""
 
     def __init__(self, status: Status, reason: str) -> None:
@@ -33,7 +33,7 @@ class Failure(Exception):
 class Recipe:
     """How to make a model's instances."""
 
-    source: Source
+    code: Code
     params: Mapping[str, Any]
     methods: tuple[str, ...]
     """Those that an instance must have."""
@@ -42,18 +42,18 @@ class Recipe:
 
 
 class Caller:
-    """A loaded class. Whatever goes wrong in it is a Failure."""
+    """A loaded class. Whatever goes wrong in it raises NotMade."""
 
     def __init__(self, recipe: Recipe, before_call: Callable[[], None] = lambda: None) -> None:
         self._recipe, self._before_call = recipe, before_call
         try:
-            self._make = load(recipe.source)
+            self._make = load(recipe.code)
             self._arguments = {**self._accepted(), **recipe.params}
             self._check_shape(self._new())
         except NotLoadedError as error:
-            raise Failure(Status.NOT_LOADED, str(error)) from None
+            raise NotMade(Status.NOT_LOADED, str(error)) from None
         except (Exception, SystemExit) as error:
-            raise Failure(Status.NOT_LOADED, self._describe(error)) from None
+            raise NotMade(Status.NOT_LOADED, self._describe(error)) from None
 
     def _accepted(self) -> dict[str, Any]:
         try:
@@ -68,7 +68,7 @@ class Caller:
         def has(*methods: str) -> bool:
             return all(callable(getattr(instance, method, None)) for method in methods)
 
-        name = self._recipe.source.name
+        name = self._recipe.code.name
         if has(*self._recipe.methods):
             return
         if has("fit", "predict"):
@@ -95,7 +95,7 @@ class Caller:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            raise Failure(Status.RAISED, self._describe(error)) from None
+            raise NotMade(Status.RAISED, self._describe(error)) from None
 
     def numbers(self, count: int, method: Callable[..., Any], *arguments: Any) -> Floats:
         """A call's answer, which must be so many finite numbers."""
@@ -107,14 +107,14 @@ class Caller:
         if values.shape not in ((count,), (count, 1)):
             given = f"an array of shape {values.shape}" if values.ndim else type(answer).__name__
             wanted = f"a list of {count} number{'s' * (count != 1)}"
-            raise Failure(Status.WRONG_SHAPE, f"the model gave {given}, and not {wanted}")
+            raise NotMade(Status.WRONG_SHAPE, f"the model gave {given}, and not {wanted}")
         if not np.isfinite(values).all():
-            raise Failure(Status.NO_FORECAST, "the model gave NaN or infinity")
+            raise NotMade(Status.NO_FORECAST, "the model gave NaN or infinity")
         return values.ravel()
 
     def _describe(self, error: BaseException) -> str:
         """The exception on one line, with its place in the user's own file."""
-        own = {str(path) for path, _ in self._recipe.source.files.values()}
+        own = {str(path) for path, _ in self._recipe.code.files.values()}
         frames = traceback.walk_tb(error.__traceback__)
         places = [(frame.f_code.co_filename, line) for frame, line in frames]
         text = str(error)
@@ -125,17 +125,17 @@ class Caller:
         return text[:LONGEST_REASON].encode(errors="replace").decode() + "".join(where[-1:])
 
 
-class Job(Protocol):
+class Batch(Protocol):
     """Some calls of a class, with the data for them."""
 
     def run(self, caller: Caller) -> list[Any]:
-        """An answer or a Failure for each fit."""
+        """For each fit, its answer or NotMade."""
 
 
-def run_quietly(job: Job, caller: Caller) -> list[Any]:
+def run_quietly(batch: Batch, caller: Caller) -> list[Any]:
     """A warning would be repeated for every ticker and origin."""
     with warnings.catch_warnings(action="ignore"):
-        return job.run(caller)
+        return batch.run(caller)
 
 
 def coefficients_of(instance: Any, terms: list[str]) -> dict[str, tuple[float, float]]:

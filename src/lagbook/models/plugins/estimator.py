@@ -9,7 +9,7 @@ import numpy as np
 from lagbook.models import error_bands
 from lagbook.models.base import MIN_ROWS, Bools, Fits, Floats, Ints, Origins, Panel, Status
 from lagbook.models.plugins.base import (
-    Detail,
+    Description,
     PlugIn,
     UsersClass,
     answers_of,
@@ -17,8 +17,8 @@ from lagbook.models.plugins.base import (
     statuses,
     with_details,
 )
-from lagbook.models.plugins.calls import Caller, Failure, Recipe, coefficients_of
-from lagbook.models.plugins.process import Run
+from lagbook.models.plugins.calls import Caller, NotMade, Recipe, coefficients_of
+from lagbook.models.plugins.process import RunBatch
 from lagbook.models.refits import Refits
 from lagbook.models.targets import as_return
 from lagbook.models.training import OnFormula, Training
@@ -31,7 +31,7 @@ HELD_OUT = 250
 class OneFit:
     lo: int
     hi: int
-    """Its rows in the job's table."""
+    """Its rows in the batch's table."""
     latest: list[Floats]
     """The terms to predict from, one array for each closing instant. A later row holds an earlier
     one's outcome, so the class never sees the two together."""
@@ -40,11 +40,11 @@ class OneFit:
 
 
 @dataclass(frozen=True)
-class Answer:
-    predictions: list[Floats | Failure]
+class Predicted:
+    predictions: list[Floats | NotMade]
     errors: Floats
     """On the rows held out."""
-    detail: Detail | None
+    detail: Description | None
 
 
 @dataclass(frozen=True)
@@ -57,16 +57,16 @@ class Regressions:
     intercept: bool
     fits: list[OneFit] = field(default_factory=list)
 
-    def run(self, caller: Caller) -> list[Answer | Failure]:
-        answers: list[Answer | Failure] = []
+    def run(self, caller: Caller) -> list[Predicted | NotMade]:
+        answers: list[Predicted | NotMade] = []
         for one in self.fits:
             try:
                 answers.append(self._answer(caller, one))
-            except Failure as failure:
+            except NotMade as failure:
                 answers.append(failure)
         return answers
 
-    def _answer(self, caller: Caller, one: OneFit) -> Answer:
+    def _answer(self, caller: Caller, one: OneFit) -> Predicted:
         rows = self.table[one.lo : one.hi]
 
         def fitted(rows: Floats) -> Any:
@@ -77,14 +77,14 @@ class Regressions:
         def errors(instance: Any, rows: Floats) -> Floats:
             return rows[:, 0] - caller.numbers(len(rows), instance.predict, rows[:, 1:].copy())
 
-        instance, predictions = fitted(rows), list[Floats | Failure]()
+        instance, predictions = fitted(rows), list[Floats | NotMade]()
         gaps = any(np.isnan(x).any() for x in one.latest)
         means = rows[:, 1:].mean(axis=0) if gaps else 0.0
         for x in one.latest:
             try:
                 known = np.where(np.isnan(x), means, x)
                 predictions.append(caller.numbers(len(x), instance.predict, known))
-            except Failure as failure:
+            except NotMade as failure:
                 predictions.append(failure)
 
         detail, unseen = None, np.empty(0)
@@ -92,13 +92,13 @@ class Regressions:
             offered, rss = coefficients_of(instance, self.terms), np.nan
             if not self.intercept and offered.get("intercept", (0,))[0] == 0:
                 offered.pop("intercept", None)
-            with suppress(Failure):
+            with suppress(NotMade):
                 rss = np.square(errors(instance, rows)).sum()
             tss = np.square(rows[:, 0] - self.intercept * rows[:, 0].mean()).sum()
-            detail = Detail(len(rows), offered, rss, tss)
+            detail = Description(len(rows), offered, rss, tss)
         if one.held_out:
             unseen = errors(fitted(rows[: -one.held_out]), rows[-one.held_out :])
-        return Answer(predictions, unseen, detail)
+        return Predicted(predictions, unseen, detail)
 
 
 class Estimating(PlugIn, OnFormula):
@@ -121,17 +121,17 @@ class Estimating(PlugIn, OnFormula):
 
 @dataclass(frozen=True)
 class _Walk:
-    """Turns the fits that some origins need into jobs, and fills `fits` from the answers."""
+    """Turns the fits that some origins need into batches, and fills `fits` from the answers."""
 
     model: Estimating
     panel: Panel
     origins: Origins
     refits: Refits
     fits: Fits
-    details: dict[int, Detail | None] = field(default_factory=dict)
+    details: dict[int, Description | None] = field(default_factory=dict)
     """By the fit's number."""
 
-    def fit_all(self, run: Run, lead: int, column: int | None) -> None:
+    def fit_all(self, run: RunBatch, lead: int, column: int | None) -> None:
         """The fits of one horizon, whose forecasts go in this column, if they are wanted."""
         training = Training.of(self.model, self.panel, self.origins, self.refits, lead)
         windows, formula = training.fitted, self.model.regression
@@ -149,17 +149,19 @@ class _Walk:
         for together in runs_of(numbers, keys):
             first = windows.lo[together[0]]
             rows = training.rows(first, windows.hi[together[-1]])
-            job, owners = (
+            batch, owners = (
                 Regressions(training.table[rows], terms, formula.intercept),
                 self.panel.owners(rows),
             )
             for number in together.tolist():
                 lo, hi = windows.lo[number] - first, windows.hi[number] - first
-                job.fits.append(self._one_fit(number, lo, hi, users[number], owners, lead, column))
-            answers = answers_of(run, job, len(together))
-            for number, one, answer in zip(together.tolist(), job.fits, answers, strict=True):
+                batch.fits.append(
+                    self._one_fit(number, lo, hi, users[number], owners, lead, column)
+                )
+            answers = answers_of(run, batch, len(together))
+            for number, one, answer in zip(together.tolist(), batch.fits, answers, strict=True):
                 self._take(number, users[number], answer, column)
-                if one.held_out and column is not None and isinstance(answer, Answer):
+                if one.held_out and column is not None and isinstance(answer, Predicted):
                     held = owners[one.hi - one.held_out : one.hi]
                     self._band(np.concatenate(users[number]), answer.errors, held, column)
 
@@ -194,13 +196,13 @@ class _Walk:
         return OneFit(lo, hi, latest, held_out, lead <= 1 and bool(self.refits.detailed[number]))
 
     def _take(
-        self, number: int, users: list[Ints], answer: Answer | Failure, column: int | None
+        self, number: int, users: list[Ints], answer: Predicted | NotMade, column: int | None
     ) -> None:
-        if isinstance(answer, Answer) and answer.detail:
+        if isinstance(answer, Predicted) and answer.detail:
             self.details[number] = answer.detail
-        results = [answer] * len(users) if isinstance(answer, Failure) else answer.predictions
+        results = [answer] * len(users) if isinstance(answer, NotMade) else answer.predictions
         for places, result in zip(users, results, strict=False):
-            if isinstance(result, Failure):
+            if isinstance(result, NotMade):
                 self.fits.status[places] = result.status
                 self.fits.reasons.update(dict.fromkeys(places.tolist(), result.reason))
             else:
@@ -220,4 +222,4 @@ class _Walk:
 class UsersEstimator(UsersClass, Estimating):
     def recipe(self) -> Recipe:
         offered = {} if self.regression.intercept else {"fit_intercept": False}
-        return Recipe(self._source, self.params, ("fit", "predict"), offered)
+        return Recipe(self._code, self.params, ("fit", "predict"), offered)

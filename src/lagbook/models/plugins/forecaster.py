@@ -8,7 +8,7 @@ import numpy as np
 from lagbook.models.base import MIN_ROWS, Bools, Fits, Floats, Ints, Origins, Panel, Status
 from lagbook.models.linear import RowWindows
 from lagbook.models.plugins.base import (
-    Detail,
+    Description,
     PlugIn,
     UsersClass,
     answers_of,
@@ -16,7 +16,7 @@ from lagbook.models.plugins.base import (
     statuses,
     with_details,
 )
-from lagbook.models.plugins.calls import Caller, Failure, Recipe, coefficients_of
+from lagbook.models.plugins.calls import Caller, NotMade, Recipe, coefficients_of
 from lagbook.models.smoothing import smoothed
 from lagbook.models.targets import OfOneSeries
 from lagbook.variables import BAR, BUILT_IN, DERIVED
@@ -37,12 +37,12 @@ class Histories:
     detailed: Bools
     horizons: Ints
 
-    def run(self, caller: Caller) -> list[tuple[Floats, Detail | None] | Failure]:
+    def run(self, caller: Caller) -> list[tuple[Floats, Description | None] | NotMade]:
         import pandas as pd
 
         dates = self.day.astype("datetime64[D]").astype("datetime64[us]")
         frame = pd.DataFrame({"ticker": self.ticker, "date": dates, **self.columns}).copy()
-        answers: list[tuple[Floats, Detail | None] | Failure] = []
+        answers: list[tuple[Floats, Description | None] | NotMade] = []
         for lo, hi, detailed in zip(self.lo, self.hi, self.detailed, strict=True):
             history = frame.iloc[lo:hi].copy()
             history.index = pd.DatetimeIndex(dates[lo:hi].copy())
@@ -50,10 +50,10 @@ class Histories:
                 instance = caller.new()
                 count, horizons = len(self.horizons), self.horizons.copy()
                 values = caller.numbers(count, instance.forecast, history, horizons)
-            except Failure as failure:
+            except NotMade as failure:
                 answers.append(failure)
             else:
-                detail = Detail(hi - lo, coefficients_of(instance, [])) if detailed else None
+                detail = Description(hi - lo, coefficients_of(instance, [])) if detailed else None
                 answers.append((values, detail))
         return answers
 
@@ -68,21 +68,21 @@ class Forecaster(PlugIn, OfOneSeries):
         columns = {"ret": panel.ret, "adj_close": panel.price, **panel.variables}
         columns |= {"target": series} if self.target else {}
 
-        details: dict[int, Detail | None] = {}
+        details: dict[int, Description | None] = {}
         wanted, owners = np.flatnonzero(fits.status == Status.OK), panel.owners(origins.rows)
         with self.running() as run:
             for places in runs_of(wanted, owners[wanted]):
                 lo, hi = windows.lo[places], windows.hi[places]
                 rows = windows.starts[lo[0] : hi[-1]]
-                job = Histories(
+                batch = Histories(
                     panel.tickers[owners[places[0]]], panel.day[rows],
                     {name: values[rows] for name, values in columns.items()},
                     lo - lo[0], hi - lo[0], origins.detailed[places], horizons,
                 )  # fmt: skip
                 for place, answer in zip(
-                    places.tolist(), answers_of(run, job, len(places)), strict=True
+                    places.tolist(), answers_of(run, batch, len(places)), strict=True
                 ):
-                    if isinstance(answer, Failure):
+                    if isinstance(answer, NotMade):
                         fits.status[place], fits.reasons[place] = answer.status, answer.reason
                     else:
                         fits.forecast[place], details[place] = answer
@@ -103,13 +103,13 @@ class UsersForecaster(UsersClass, Forecaster):
     @property
     def variables(self) -> tuple[str, ...]:
         """Only those that the class mentions, so that an edit to another does not refit it."""
-        mentioned = self._source.words | {*self.columns, *re.findall(r"\w+", str(self.params))}
+        mentioned = self._code.words | {*self.columns, *re.findall(r"\w+", str(self.params))}
         others = [
             entry.name
             for entry in (self._catalogue or BUILT_IN).entries
-            if entry.numeric and (entry.name in mentioned or self._source.given is not None)
+            if entry.numeric and (entry.name in mentioned or self._code.given is not None)
         ]
         return (*OWN_BAR, *sorted({*others} - {*OWN_BAR, "ticker", "date"}))
 
     def recipe(self) -> Recipe:
-        return Recipe(self._source, self.params, ("forecast",))
+        return Recipe(self._code, self.params, ("forecast",))

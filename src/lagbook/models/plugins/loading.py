@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from lagbook.errors import nearest
-from lagbook.models.plugins.source import PACKAGE, Source
+from lagbook.models.plugins.code import PACKAGE, Code
 
 
 class NotLoadedError(Exception):
@@ -19,8 +19,8 @@ class NotLoadedError(Exception):
 class _WorkspaceModules(MetaPathFinder, Loader):
     """Serves the package `models`, and each of its files by its bare name to its neighbours."""
 
-    def __init__(self, source: Source) -> None:
-        self._files, self._entry = source.files, source.module
+    def __init__(self, code: Code) -> None:
+        self._files, self._entry = code.files, code.module
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         inside = name.partition(".")[0] == PACKAGE
@@ -38,27 +38,25 @@ class _WorkspaceModules(MetaPathFinder, Loader):
             exec(compile(found[1], module.__file__, "exec"), vars(module))
 
 
-def load(source: Source) -> Any:
+def load(code: Code) -> Any:
     """The class. A workspace's files stay imported, so this is for the model's own process."""
-    if source.given is not None:
-        return source.given
-    if source.files and source.module not in sys.modules:
-        sys.meta_path.insert(0, _WorkspaceModules(source))
+    if code.given is not None:
+        return code.given
+    if code.files and code.module not in sys.modules:
+        sys.meta_path.insert(0, _WorkspaceModules(code))
     try:
-        module = import_module(source.module)
+        module = import_module(code.module)
     except ModuleNotFoundError as error:
-        if not f"{source.module}.".startswith(f"{error.name}."):
+        if not f"{code.module}.".startswith(f"{error.name}."):
             raise
-        file = source.module.removeprefix(f"{PACKAGE}.").replace(".", "/")
+        file = code.module.removeprefix(f"{PACKAGE}.").replace(".", "/")
         raise NotLoadedError(
             f"there is no {PACKAGE}/{file}.py in the workspace, and no installed module "
-            f"{source.module}"
+            f"{code.module}"
         ) from None
     try:
-        return reduce(getattr, source.name.split("."), module)
+        return reduce(getattr, code.name.split("."), module)
     except AttributeError:
         classes = [name for name, thing in vars(module).items() if isinstance(thing, type)]
-        hint = nearest(source.name, classes) if classes else ""
-        raise NotLoadedError(
-            f"{source.module} has no class {source.name}. {hint}".strip()
-        ) from None
+        hint = nearest(code.name, classes) if classes else ""
+        raise NotLoadedError(f"{code.module} has no class {code.name}. {hint}".strip()) from None

@@ -1,4 +1,4 @@
-"""Running a model's jobs where a hang, a crash or an import can cost no other model."""
+"""Running a model's batches where a hang, a crash or an import can cost no other model."""
 
 import atexit
 import os
@@ -17,48 +17,51 @@ import numpy as np
 
 from lagbook.models.base import Status
 from lagbook.models.plugins import worker
-from lagbook.models.plugins.calls import SEED, Caller, Failure, Job, Recipe, run_quietly
-from lagbook.models.plugins.source import PACKAGE, Source
+from lagbook.models.plugins.calls import SEED, Batch, Caller, NotMade, Recipe, run_quietly
+from lagbook.models.plugins.code import PACKAGE, Code
 
 IDLE_SECONDS = 5.0
 """A process waits this long for the next chunk of the same code, to spare it the imports."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """Chunks already run side by side, and sums that are split between threads are not repeatable."""
 
-Run = Callable[[Job], list[Any]]
-"""Gives a job's answers, or raises the Failure that costs all of them."""
+RunBatch = Callable[[Batch], list[Any]]
+"""Gives a batch's answers, or raises NotMade for all of them."""
 
 
 class _Process:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, code: Code) -> None:
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", worker.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=source.folder if source.folder and source.folder.is_dir() else None,
+            cwd=code.folder if code.folder and code.folder.is_dir() else None,
             env=_ONE_THREAD | dict(os.environ) | {"PYTHONPATH": path, "PYTHONHASHSEED": str(SEED)},
         )
 
-    def run(self, recipe: Recipe, job: Job, seconds: float) -> list[Any]:
+    def run(self, recipe: Recipe, batch: Batch, seconds: float) -> list[Any]:
         requests, replies = self._child.stdin, self._child.stdout
         assert requests is not None and replies is not None
         with suppress(OSError):  # a process that has ended is found out below
-            pickle.dump((recipe, job, seconds), requests, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((recipe, batch, seconds), requests, pickle.HIGHEST_PROTOCOL)
             requests.flush()
-        if (start := replies.read(1)) == worker.ANSWER:
+        stack = bytearray()
+        while (byte := replies.read(1)) not in (worker.ANSWER, b""):
+            stack += byte
+        if byte:
             with suppress(EOFError, pickle.UnpicklingError):
-                answer: list[Any] | Failure = pickle.load(replies)
-                if isinstance(answer, Failure):
+                answer: list[Any] | NotMade = pickle.load(replies)
+                if isinstance(answer, NotMade):
                     raise answer
                 return answer
-        elif start:
-            where = _place_in(replies.read().decode(errors="replace"), recipe.source)
+        elif b"Timeout (" in stack:
+            where = _place_in(stack.decode(errors="replace"), recipe.code)
             reason = f"the model gave no answer within its time_limit of {seconds:g} s{where}"
-            raise Failure(Status.TIMED_OUT, reason)
-        code = self._child.wait()
-        how = f"signal {-code}" if code < 0 else f"exit code {code}"
-        raise Failure(Status.CRASHED, f"the model's process ended with {how}")
+            raise NotMade(Status.TIMED_OUT, reason)
+        end = self._child.wait()
+        how = f"signal {-end}" if end < 0 else f"exit code {end}"
+        raise NotMade(Status.CRASHED, f"the model's process ended with {how}")
 
     def end(self) -> None:
         self._child.kill()
@@ -66,9 +69,9 @@ class _Process:
             pass
 
 
-def _place_in(stack: str, source: Source) -> str:
+def _place_in(stack: str, code: Code) -> str:
     """The user's own file that a stack was in. The line would differ from one try to the next."""
-    own = {str(path) for path, _ in source.files.values()}
+    own = {str(path) for path, _ in code.files.values()}
     found = [file for file in re.findall(r'File "(.*)", line', stack) if file in own]
     return f" ({PACKAGE}/{Path(found[0]).name})" if found else ""
 
@@ -81,18 +84,18 @@ class _Idle:
         self._waiting: dict[_Process, tuple[Hashable, threading.Timer]] = {}
         atexit.register(self._retire_all)
 
-    def take(self, code: Hashable) -> _Process | None:
+    def take(self, key: Hashable) -> _Process | None:
         with self._lock:
-            process = next((one for one, (has, _) in self._waiting.items() if has == code), None)
+            process = next((one for one, (has, _) in self._waiting.items() if has == key), None)
             if process is not None:
                 self._waiting.pop(process)[1].cancel()
         return process
 
-    def keep(self, process: _Process, code: Hashable) -> None:
+    def keep(self, process: _Process, key: Hashable) -> None:
         timer = threading.Timer(IDLE_SECONDS, self._retire, [process])
         timer.daemon = True
         with self._lock:
-            self._waiting[process] = code, timer
+            self._waiting[process] = key, timer
         timer.start()
 
     def _retire_all(self) -> None:
@@ -110,27 +113,29 @@ _IDLE = _Idle()
 
 
 @contextmanager
-def running(recipe: Recipe, seconds: float, patience: int) -> Iterator[Run]:
-    """A way to run jobs. After `patience` in a row have hung or crashed, no more are tried."""
-    source = recipe.source
-    if source.given is not None:
+def running(recipe: Recipe, seconds: float, patience: int) -> Iterator[RunBatch]:
+    """A way to run batches. After `patience` in a row have hung or crashed, no more are tried."""
+    code = recipe.code
+    if code.given is not None:
         with _seeds_kept():
-            yield lambda job: run_quietly(job, Caller(recipe))
+            yield lambda batch: run_quietly(batch, Caller(recipe))
         return
 
-    code = _code_of(source)
-    process, lost = _IDLE.take(code), list[Failure]()
+    key = _sharing_key(code)
+    process, lost = _IDLE.take(key), list[NotMade]()
 
-    def run(job: Job) -> list[Any]:
+    def run(batch: Batch) -> list[Any]:
         nonlocal process
-        if lost and (len(lost) >= patience or lost[-1].status == Status.NOT_LOADED):
-            raise Failure(lost[-1].status, lost[-1].reason)
-        busy, process = process or _Process(source), None
+        if lost and lost[-1].status == Status.NOT_LOADED:
+            raise NotMade(Status.NOT_LOADED, lost[-1].reason)
+        if len(lost) >= patience:
+            raise NotMade(lost[-1].status, f"not tried, since in an earlier fit {lost[-1].reason}")
+        busy, process = process or _Process(code), None
         try:
-            answers = busy.run(recipe, job, seconds)
+            answers = busy.run(recipe, batch, seconds)
         except BaseException as error:
             busy.end()
-            lost.extend([error] if isinstance(error, Failure) else [])
+            lost.extend([error] if isinstance(error, NotMade) else [])
             raise
         lost.clear()
         process = busy
@@ -140,15 +145,15 @@ def running(recipe: Recipe, seconds: float, patience: int) -> Iterator[Run]:
         yield run
     finally:
         if process is not None:
-            _IDLE.keep(process, code)
+            _IDLE.keep(process, key)
 
 
-def _code_of(source: Source) -> Hashable:
+def _sharing_key(code: Code) -> Hashable:
     """Equal for classes that one process may serve. Only a user's own file is likely to change."""
-    if not source.fingerprint:
-        return source.folder, *sys.path
-    texts = (*source.files.values(), source.installed)
-    return source.folder, source.module, *texts, *sys.path, *os.environ.items()
+    if not code.fingerprint:
+        return code.folder, *sys.path
+    texts = (*code.files.values(), code.installed)
+    return code.folder, code.module, *texts, *sys.path, *os.environ.items()
 
 
 @contextmanager

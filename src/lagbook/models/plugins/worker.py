@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from lagbook.models.plugins.calls import Caller, Failure, run_quietly
+from lagbook.models.plugins.calls import Caller, NotMade, run_quietly
 
 ANSWER = b"\0"
 """What each answer begins with. The stack of a call that is overdue does not."""
@@ -45,12 +45,12 @@ def serve() -> None:
 
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         while True:
-            recipe, job, seconds = pickle.load(requests)
+            recipe, batch, seconds = pickle.load(requests)
             Watchdog(replies.fileno(), max(seconds, LEAST_SECONDS_TO_LOAD)).allow_a_call()
             try:
                 caller = Caller(recipe, Watchdog(replies.fileno(), seconds).allow_a_call)
-                answer: object = run_quietly(job, caller)
-            except Failure as failure:
+                answer: object = run_quietly(batch, caller)
+            except NotMade as failure:
                 answer = failure
             faulthandler.cancel_dump_traceback_later()
             sys.stdout.flush()

@@ -19,7 +19,7 @@ _THIRD_PARTY = {"site-packages", "dist-packages"}
 
 
 @dataclass(frozen=True)
-class Source:
+class Code:
     """A class's name and files as they were when the settings were read. It can be pickled."""
 
     module: str
@@ -34,7 +34,7 @@ class Source:
     """The class itself, if a Python call was handed it."""
 
     @classmethod
-    def named(cls, kind: str, folder: Path) -> "Source":
+    def named(cls, kind: str, folder: Path) -> "Code":
         module, name = kind.split(":")
         module = module.removesuffix(".py").replace("/", ".")
         if module == "__main__" and hasattr(sys.modules[module], name):
@@ -47,7 +47,7 @@ class Source:
         return cls(module, name, folder, installed=_installed_text(module))
 
     @classmethod
-    def of_class(cls, given: type) -> "Source":
+    def of_class(cls, given: type) -> "Code":
         return cls(given.__module__, given.__name__, given=given)
 
     @cached_property
