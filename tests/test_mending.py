@@ -61,6 +61,9 @@ def test_removed_bars_stay_out_through_a_split_until_undone_or_imported(folder):
     then = "(select min(finished_at) from runs)"
     assert_allclose(folder.query(f"from prices_as_of({then}) order by date").close, A.close[:-1])
     done(folder, "remove", "A", "--undo", "--to", day(20))
+    assert folder.load(B.assign(ticker="A")).returncode == 3
+    fetch_and_check(folder.from_frame(split[1:]))
+    assert days(folder, "A") == list(A.date.drop(40))
     folder.load(split[40:41])
     assert_allclose(folder.query("from features order by date").close, split.close)
     assert folder.cli("remove", "A", "--undo").returncode == 2

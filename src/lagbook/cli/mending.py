@@ -14,19 +14,21 @@ if TYPE_CHECKING:
     from lagbook.steps.mending import Edit
 
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
-NEXT_RUN = "The next `lagbook run` brings the fits and forecasts up to date."
 
 
-def _tell(edit: "Edit", *last_words: str) -> None:
+def _tell(edit: "Edit") -> None:
     print("\n".join(edit.said))
-    for line in (*[edit.summary] * bool(edit.merged), *edit.outcome.attention, *last_words):
+    for line in (*[edit.summary] * bool(edit.merged), *edit.outcome.attention):
         say(line)
 
 
 def _conclude(edit: "Edit") -> None:
     """Concerns about other things are told, but are no failure of this command."""
-    _tell(edit, NEXT_RUN)
-    if any(concern.code == "not_published" for concern in edit.outcome.concerns):
+    codes = {concern.code for concern in edit.outcome.concerns}
+    _tell(edit)
+    if "results_behind" not in codes:
+        say("The next `lagbook run` brings the fits and forecasts up to date.")
+    if "not_published" in codes:
         raise typer.Exit(edit.outcome.exit_code)
 
 

@@ -195,8 +195,8 @@ def rename(workspace: Workspace, old: str, new: str) -> Edit:
             raise InputError(f"{new!r} is not a new name for {old}. Give another.")
         if objection := renames.objection(con, old, new):
             raise InputError(
-                f"{new} has prices of its own, and they seem to be another company's: it "
-                f"{objection} of {old}. If they are wrong, run {command('remove', new)} first."
+                f"{new} has prices of its own, and seems to be another company than {old}: it "
+                f"{objection}. If they are wrong, run {command('remove', new)} first."
             )
         with transaction(con):
             renames.rename(run, old, new)

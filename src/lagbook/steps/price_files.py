@@ -106,13 +106,13 @@ def store_files(
     nightly: bool,
     replace: bool = False,
 ) -> Merged:
-    """Store what `read_files` read, inside a transaction. An import lifts removals."""
+    """Store what `read_files` read, inside a transaction."""
     con, merged = run.con, Merged()
     if replace:
         merged = Merged(removed=prices.clear_for_arrivals(run))
     for reading in staged_rounds(run, readings, alone=replace):
-        if not nightly:
-            removals.let_in(con, whole=replace)
+        if replace:
+            removals.let_in(con, whole=True)
         merged += prices.merge(
             run,
             source,

@@ -87,11 +87,14 @@ def merge(
     `replace`: it takes the place of its tickers' histories.
     `overrules`: it takes the place of the days that it has, however much it changes them.
     `fallback`: it only adds days that are missing, on the basis of the stored bars.
-    `nightly`: its files are read again when they change, so each bar remembers its own.
+    `nightly`: its files are read again when they change, so each bar remembers its own. Other
+    files are imported, which brings removed days back.
     `has_both_closes` is given for files adjusted by others, whose seams the checks must look at.
     """
     con = run.con
-    removals.keep_out(con)
+    imported = source == "files" and not nightly
+    if not imported:
+        removals.keep_out(con)
     stored = value(con, "select count(*) from internal.bars")
     merged = Merged()
     if stored:
@@ -102,6 +105,8 @@ def merge(
             given = {"tickers": list(spans), "firsts": firsts, "lasts": lasts}
             run_script(con, "loading/lacking", everywhere=replace, **given)
             merged += Merged(removed=take_out(run))
+    if imported:
+        removals.let_in(con, whole=False)
     if stored and not fallback:
         run_script(con, "loading/close_seams")
     if has_both_closes is not None and (

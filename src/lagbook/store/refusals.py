@@ -35,13 +35,13 @@ def note(run: Run, source: str, objections: Mapping[str, str]) -> None:
 def _concern(ticker: str, file: str | None, source: str, objection: str) -> Concern:
     what = file or f"the download from {source}"
     otherwise = (
-        "mend the file, or name its ticker rightly"
+        "So does `lagbook import --replace`. If they are wrong, mend the file or its ticker."
         if file
-        else f"and the company is gone, run {command('retire', ticker)}"
+        else f"If the old company is gone, run {command('retire', ticker)}."
     )
     remedy = (
         f"If the new prices are right, {command('accept', ticker)} stores them in place of the "
-        f"old. If not, {otherwise}."
+        f"old. {otherwise}"
     )
     detail = f"{what} {objection}, so it looks like another company's and was not stored"
     return Concern("refused", detail, remedy, ticker)

@@ -62,9 +62,7 @@ class Pair:
             if not vintages.is_another_history(overlap, len(self.days)):
                 return None
             changed, compared = vintages.changed_returns(overlap)
-        return (
-            f"changes {changed:,} of the {compared:,} returns that it shares with the stored bars"
-        )
+        return f"differs from the stored bars in {changed:,} of {compared:,} returns"
 
 
 def differing_pairs(con: Connection, source: str) -> Iterator[list[Pair]]:
