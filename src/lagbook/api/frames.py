@@ -24,6 +24,7 @@ from lagbook.variables import BUILT_IN, CALENDAR, DERIVED, Catalogue, Entry, Kno
 UNDATED = "undated"
 """The calendar of rows without dates: each is a trading day after the one before."""
 _MOST_STEPS = 10_000
+_USUAL_VOLUME_DAYS = 20
 _ENDED_AFTER = 14
 """Days behind the newest row from which a ticker is no longer waited for."""
 
@@ -129,12 +130,13 @@ class FrameInputs(Inputs):
             self._features |= frames.features({name: self._bar(name) for name in needed}, names)
 
     def _bar(self, name: str) -> Any:
+        """A column of the relation `paired`."""
         if name == "previous_adj_close":
             return rolling.lagged(self.column("adj_close"), self.offsets, 1)
-        if name == "follows_on":
-            return self._follows_on
-        keys = {"ticker": self.owners, "date": self.day}
-        return keys[name] if name in keys else self.column(name)
+        if name == "usual_volume":
+            means = rolling.mean(self.column("volume"), self.offsets, _USUAL_VOLUME_DAYS)
+            return rolling.lagged(means, self.offsets, 1)
+        return self._follows_on if name == "follows_on" else self.column(name)
 
     def column(self, name: str) -> Floats:
         """One of the frame's columns. One that it lacks is missing on every row."""

@@ -17,7 +17,7 @@ READS = {
     "ret": _PAIR,
     "intraday": ("open", "close"),
     "hl_range": ("high", "low"),
-    "rel_volume": ("volume", "ticker", "date"),
+    "rel_volume": ("volume", "usual_volume"),
     "volatility": (*_PAIR, "open", "high", "low", "close"),
 }
 """The columns of a bar that each feature needs."""
@@ -50,16 +50,9 @@ def _columns(
 
 
 def features(bars: Arrays, names: Collection[str]) -> dict[str, Floats]:
-    """Features of bars that are in order, from the columns that `READS` lists for them."""
+    """Features of bars, from the columns that `READS` lists for them."""
     every = {column for columns in READS.values() for column in columns}
-    if "rel_volume" not in names:
-        return _columns("features/daily", "paired", bars, every, names)
-    # Its window gives the rows back in another order.
-    numbered = {**bars, "place": np.arange(len(bars["date"]), dtype=float)}
-    found = _columns("features/daily", "paired", numbered, every, [*names, "place"])
-    order = np.empty(len(bars["date"]), np.int64)
-    order[found.pop("place").astype(np.int64)] = np.arange(len(order))
-    return {name: values[order] for name, values in found.items()}
+    return _columns("features/daily", "paired", bars, every, names)
 
 
 def aligned(name: str, **columns: Any) -> Floats:
