@@ -92,6 +92,35 @@ def test_live_rows_keep_their_nights_holdings_and_backtests_follow(book, set_clo
     )
 
 
+def test_the_live_record_follows_a_rename_a_removal_and_a_retirement(book, set_clock):
+    prices, days = market(["A", "B", "C"], 80), trading_days(80)
+    book.settings(
+        settings("holdings = { A = 10, B = 5 }").replace("backtest", 'source = "files"\nbacktest')
+    )
+    for back in (2, 1):
+        set_clock(f"{days[-back]:%F} 19:00")
+        book.load(prices[prices.date <= days[-back]])
+        night(book)
+    before = book.query(RISK)
+    assert (before["mode"] == "live").sum() == 4
+
+    book.cli("rename", "A", "Z")
+    pd.testing.assert_frame_equal(book.query(RISK), before)
+    assert set(book.query("select ticker from live_holdings").ticker) == {"B", "Z"}
+
+    book.cli("remove", "B", "--from", f"{days[-1]:%F}")
+    assert (
+        book.query("select reason from void_risk").reason.tolist()
+        == ["B: its origin bar is gone"] * 2
+    )
+    assert book.value("select count(pnl) from risk where mode = 'live'") == 0
+
+    book.cli("retire", "B")
+    pnl = book.value("select max(pnl) from risk where mode = 'live'")
+    assert pnl == pytest.approx(10 * closes(prices).A.diff().iloc[-1])
+    assert ("holding_out_of_date", "B") in concerns(book)
+
+
 def test_other_currencies_are_converted_or_refused_by_name(book):
     london = walk("VOD.L", trading_days(130, calendar="XLON"))
     rate = scaled(

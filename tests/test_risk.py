@@ -78,6 +78,14 @@ def test_a_hedge_has_no_risk_and_a_long_holding_loses_at_most_its_value():
     assert 0 < far[LO95] < far[LO80] < long.worth[-1, 0] < far[HI80] < far[HI95]
 
 
+def test_a_price_that_never_moves_adds_no_risk():
+    stock, last = ticker(noise(0, 400)), np.array([399])
+    alone = simulate(book_of([stock], (1,)), last, HORIZONS)
+    with_cash = simulate(book_of([stock, ticker(np.zeros(400))], (1, 5)), last, HORIZONS)
+    assert with_cash.measures[:, :, :3] == pytest.approx(alone.measures[:, :, :3], rel=0.03)
+    assert with_cash.shares.tolist() == [[1, 0]]
+
+
 def test_a_holding_of_a_few_days_gives_a_fair_figure():
     old = ticker(noise(0, 400))
     young = ticker(noise(1, 12), start=np.datetime64(int(old["day"][-12]), "D"))

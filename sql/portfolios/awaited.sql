@@ -7,5 +7,5 @@ join internal.risk_holdings using (portfolio, origin, mode, run_id)
 join internal.tickers using (ticker)
 where mode = 'live'
     and last_date < target
-    and target > (select max(origin) - 31 from internal.risk where mode = 'current')
+    and target > (select max(last_date) - 31 from internal.tickers)
 order by ticker

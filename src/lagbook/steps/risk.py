@@ -8,7 +8,7 @@ import numpy as np
 
 from lagbook import clock
 from lagbook.concerns import Concern, command
-from lagbook.errors import InputError, nearest
+from lagbook.errors import InputError
 from lagbook.models.base import Ints
 from lagbook.models.risk import simulate
 from lagbook.models.risk.breaches import basel_zone, kupiec
@@ -99,8 +99,7 @@ def _obstacles(
     lost = f"so portfolio {name} is not valued"
     for each in holdings:
         if each.ticker not in listings:
-            hint = nearest(each.ticker, listings) if listings else ""
-            remedy = f"{hint} Import its prices, or mend the holdings.".strip()
+            remedy = "Fetch or import them, or take it out of the holdings."
             yield Concern("holding_missing", f"it has no prices, {lost}", remedy, each.ticker)
         elif each.quoted_in is None:
             remedy = f'Say it in portfolios.{name}, as in currencies = {{ "VOD.L" = "GBp" }}.'

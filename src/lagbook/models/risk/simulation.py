@@ -31,13 +31,15 @@ YOUNG_DAYS, YOUNG_CORRELATION = 60, 0.3
 """With fewer scenarios than this, the variance leans on one correlation between all tickers."""
 LARGEST = 8
 """No scenario moves a ticker by more than so many times its expected size."""
+CASH_DAYS = 20
+"""A price that has never moved in so many days is taken to be riskless."""
 LEAD_DAYS = 5
 """When exchanges close apart, news reaches them on different days. A scenario sums up to these."""
 
 
 @dataclass(frozen=True)
 class Risk:
-    """NaN at an origin where some ticker has no price, or has never moved."""
+    """NaN at an origin where some ticker has no price, or is too new to have moved."""
 
     measures: Floats
     """(origins, horizons, MEASURES) three losses as positive money, then ends of the value."""
@@ -53,8 +55,12 @@ def simulate(book: Book, origins: Ints, horizons: Ints) -> Risk:
     rows = rows[rows >= 0]
     sizes = np.full((len(needed), len(book.price)), np.nan)
     sizes[:, rows] = prior_sizes(book.history, rows, needed)
+    seen = np.arange(len(book.price)) - book.history.offsets[:-1].repeat(
+        np.diff(book.history.offsets)
+    )
+    sizes[:, rows] = np.where(np.isnan(sizes) & (seen >= CASH_DAYS), 0, sizes)[:, rows]
     expected = np.roll(book.on_days(sizes[0]), 1, axis=0)
-    scaled = np.clip(book.returns / expected, -LARGEST, LARGEST)
+    scaled = np.clip(book.returns / np.maximum(expected, 1e-12), -LARGEST, LARGEST)
 
     worth = book.worth[origins]
     exposure = np.hstack([worth, np.einsum("oh,hr->or", worth, book.powers)])
