@@ -20,7 +20,7 @@ KEY_COLUMNS = (
 """Those of these that a table has tell a ticker's rows apart."""
 LOGS = (
     *("superseded", "restatements", "removed_bars", "removed_history", "file_spans"),
-    *("changes", "unscored", "concerns", "progress"),
+    *("changes", "unscored", "concerns", "progress", "risk_holdings"),
 )
 """Tables in which both names' rows stay: they have no key, or are pooled afterwards."""
 
