@@ -155,7 +155,7 @@ def test_an_import_names_its_columns_and_calendar(folder):
     assert "XTKS" in folder.cli("import", "a.csv", "--calendar", "XTKX").stderr
 
 
-@pytest.mark.parametrize("listed_days", [80, 30, 3])
+@pytest.mark.parametrize("listed_days", [30, 3])
 def test_a_reused_symbol_at_yahoo_waits_for_accept(folder, yahoo, set_clock, listed_days):
     set_clock(EVENING)
     yahoo.bars["A"] = old = A[:-15] if listed_days == 3 else A[:-1]

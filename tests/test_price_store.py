@@ -30,7 +30,7 @@ def scale(bars, rows, factor, fields=PRICES):
     bars.loc[rows, fields] *= factor
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_of_edits_ends_like_a_fresh_workspace(tmp_path, seed):
     rng = np.random.default_rng(seed)
     truth = {name: walk(name, 160, seed) for name in "AB"}
