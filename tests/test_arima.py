@@ -263,7 +263,7 @@ def test_a_dependent_regressor_gets_no_estimate(slope, shift):
     np.testing.assert_allclose(np.delete(both.std_error, 2, axis=1), one.std_error, rtol=1e-4)
 
 
-def test_auto_differences_as_often_as_kpss_asks():
+def test_auto_differences_as_kpss_asks_but_twice_only_if_returns_are_integrated():
     noise = [simulate(seed, 400, [0.9]) for seed in range(10)]
     series = [*noise, *(np.diff(x) for x in noise), *(x.cumsum() / 100 for x in noise)]
     expected = []
@@ -271,6 +271,8 @@ def test_auto_differences_as_often_as_kpss_asks():
         with warnings.catch_warnings(record=True):
             tests = [kpss(np.diff(ret.cumsum(), d), nlags=4)[0] for d in (0, 1)]
         expected.append(next((d for d, value in enumerate(tests) if value <= 0.463), 2))
+    assert 2 in expected[:20]  # KPSS takes some stationary returns for integrated ones
+    expected[:20] = [min(d, 1) for d in expected[:20]]
     assert set(expected) == {0, 1, 2}
     assert [int(note[8]) for note in fit(panel_of(*series), order="auto").note] == expected
 

@@ -132,6 +132,7 @@ def test_a_model_that_keeps_crashing_is_given_up(write):
         ("gone:Model", "", "no models/gone.py"),
         ("own:Modle", CONSTANT.format(0), "Did you mean Model?"),
         ("own:Model", "x = 1\nclass Model\n", "SyntaxError: expected ':' (models/own.py, line 2)"),
+        ("own:Model", "x\0 \0=\0", "models/own.py is not UTF-8 text"),
         ("own:Model", "import not_installed", "No module named 'not_installed' (models/own.py"),
         ("own:Model", "class Model:\n    fit = predict = print", "needs a formula"),
     ],

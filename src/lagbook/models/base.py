@@ -53,11 +53,11 @@ class Panel:
     target: Floats | None = None
     """(rows,) the left side of the model's formula."""
     design: Floats | None = None
-    """(rows, steps, terms) the right side, without the intercept.
+    """(rows, 1, terms) the right side, without the intercept.
 
-    For a predictive formula, design[r, j] holds the terms of the row j + 1 trading days after r,
-    as far as they are known at r's close, and NaN where they are not. For an explanatory one,
-    design[r, 0] holds the terms of row r itself.
+    For a predictive formula, design[r, 0] holds the terms of the trading day after r, as far as
+    they are known at r's close, and NaN where they are not. For an explanatory one, it holds the
+    terms of row r itself.
     """
     ahead: Floats | None = None
     """(len(ahead_rows), steps, terms) the design further ahead, which only origins need."""

@@ -4,14 +4,13 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from lagbook.models.base import Fits, Floats, Ints, Model, Origins, Status
-from lagbook.models.plugins.calls import Batch, NotMade, Recipe
+from lagbook.models.base import Fits, Model, Origins
+from lagbook.models.plugins.calls import Recipe
 from lagbook.models.plugins.code import Code
 from lagbook.models.plugins.process import RunBatch, running
 
@@ -81,26 +80,3 @@ def with_details(fits: Fits, details: list[Description | None]) -> Fits:
                 filled.used[cell] = True
     kept = {name: getattr(fits, name) for name in ("status", "forecast", "bands", "reasons")}
     return replace(filled, rss=rss, **kept)
-
-
-def runs_of(places: Ints, keys: Ints) -> list[Ints]:
-    """`places`, split wherever their keys change."""
-    ends = [0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(places)]
-    return [places[first:end] for first, end in pairwise(ends) if end > first]
-
-
-def answers_of(run: RunBatch, batch: Batch, count: int) -> list[Any]:
-    """A batch's answers, or for each of its fits the reason why the whole batch was lost."""
-    try:
-        return run(batch)
-    except NotMade as failure:
-        return [failure] * count
-
-
-def statuses(target: Floats, lo: Ints, hi: Ints, least_rows: int) -> Ints:
-    """Whether each window target[lo:hi] is worth a fit."""
-    moves = np.concatenate([[0], np.diff(target) != 0, [0]]).cumsum()
-    constant = moves[np.maximum(hi - 1, lo)] == moves[lo]
-    return np.select(
-        [hi - lo < least_rows, constant], [Status.TOO_SHORT, Status.CONSTANT], Status.OK
-    )

@@ -8,15 +8,8 @@ import numpy as np
 
 from lagbook.models import error_bands
 from lagbook.models.base import MIN_ROWS, Bools, Fits, Floats, Ints, Origins, Panel, Status
-from lagbook.models.plugins.base import (
-    Description,
-    PlugIn,
-    UsersClass,
-    answers_of,
-    runs_of,
-    statuses,
-    with_details,
-)
+from lagbook.models.plugins.base import Description, PlugIn, UsersClass, with_details
+from lagbook.models.plugins.batches import answers_of, runs_of, statuses
 from lagbook.models.plugins.calls import Caller, NotMade, Recipe, coefficients_of
 from lagbook.models.plugins.process import RunBatch
 from lagbook.models.refits import Refits

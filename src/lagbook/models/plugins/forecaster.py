@@ -7,15 +7,8 @@ import numpy as np
 
 from lagbook.models.base import MIN_ROWS, Bools, Fits, Floats, Ints, Origins, Panel, Status
 from lagbook.models.linear import RowWindows
-from lagbook.models.plugins.base import (
-    Description,
-    PlugIn,
-    UsersClass,
-    answers_of,
-    runs_of,
-    statuses,
-    with_details,
-)
+from lagbook.models.plugins.base import Description, PlugIn, UsersClass, with_details
+from lagbook.models.plugins.batches import answers_of, runs_of, statuses
 from lagbook.models.plugins.calls import Caller, NotMade, Recipe, coefficients_of
 from lagbook.models.smoothing import smoothed
 from lagbook.models.targets import OfOneSeries

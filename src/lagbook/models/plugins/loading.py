@@ -34,6 +34,10 @@ class _WorkspaceModules(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         if found := self._files.get(module.__spec__.loader_state):
+            if b"\0" in found[1]:
+                raise NotLoadedError(
+                    f"{PACKAGE}/{found[0].name} is not UTF-8 text: save it as UTF-8"
+                )
             module.__file__ = str(found[0])
             exec(compile(found[1], module.__file__, "exec"), vars(module))
 
