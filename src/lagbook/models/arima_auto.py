@@ -45,14 +45,14 @@ def _integrated(moves: Floats) -> bool:
     """Whether daily moves wander like a random walk themselves.
 
     KPSS alone says so of one stock in ten. So differencing must also lessen their variance, and the
-    augmented Dickey–Fuller test must fail to reject a unit root at 1%.
+    augmented Dickey–Fuller test must fail to reject a unit root at 5%.
     """
     if np.diff(moves).var() >= moves.var() or _stationary(moves):
         return False
     from statsmodels.tsa.stattools import adfuller
 
     lags = int(4 * (len(moves) / 100) ** 0.25)
-    return bool(adfuller(moves, maxlag=lags, autolag=None, result_object=True).pvalue > 0.01)
+    return bool(adfuller(moves, maxlag=lags, autolag="BIC", result_object=True).pvalue > 0.05)
 
 
 def _stationary(series: Floats) -> bool:
