@@ -115,6 +115,12 @@ def test_a_rename_gives_one_history_and_one_live_record(folder, set_clock):
     assert problems(outcome) == []
     assert_allclose(folder.returns("META"), log_returns(bars))
     assert folder.query(live).origin.nunique() == 3
+    scored = "select model, horizon, mode, {} from {} where ticker = 'META' {} order by all"
+    assert_frame_equal(
+        folder.query(scored.format("n", "scoreboard", "")),
+        folder.query(scored.format("count(*) as n", "scores", "group by all")),
+        check_dtype=False,
+    )
     with_tickers = folder.query(
         "select table_schema || '.' || table_name as name from information_schema.columns "
         "where column_name = 'ticker' and table_catalog = current_database()"

@@ -12,4 +12,7 @@ where tickers.ticker = span.ticker;
 update internal.loaded_files set signature = ''
 where $undoes and path in (select file from internal.file_spans where ticker in ($old, $new));
 
+-- Running sums of scores cannot be joined or parted, so they are all made again.
+insert into internal.unscored values (null, null, date '0001-01-01');
+
 select ticker, first_date from internal.tickers where ticker in ($old, $new) and first_date is not null

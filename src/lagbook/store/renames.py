@@ -18,6 +18,8 @@ KEY_COLUMNS = (
     *("date", "origin", "horizon", "live_run"),
 )
 """Those of these that a table has tell a ticker's rows apart."""
+KEY_COLUMNS_OF_NO_MODEL = ("run_id", "quantity", "basis", "target")
+"""More of them, for a table that has no `model`. In the ledger they only describe a row."""
 LOGS = (
     *("superseded", "restatements", "removed_bars", "removed_history", "file_spans"),
     *("changes", "unscored", "concerns", "progress", "risk_holdings"),
@@ -60,7 +62,8 @@ def _join(con: Connection, table: str, columns: list[str], old: str, new: str) -
     """Where both names have a row, a live one beats a backtest's, and then the old name's wins."""
     name = identifier("internal", table)
     if table not in LOGS:
-        keys = [column for column in KEY_COLUMNS if column in columns]
+        more = () if "model" in columns else KEY_COLUMNS_OF_NO_MODEL
+        keys = [column for column in (*KEY_COLUMNS, *more) if column in columns]
         in_ledger = "mode" in columns and "origin" in columns
         same = "".join(f" and winner.{key} is not distinct from loser.{key}" for key in keys)
         beaten = f"exists (from {name} winner where winner.ticker = $winner{same}{{}})"
