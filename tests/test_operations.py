@@ -204,11 +204,11 @@ def test_a_run_that_waits_for_the_lock_says_why_in_prefect(book, prefect_server)
     def logged():
         return json.dumps(call(prefect_server, "/logs/filter", {"sort": "TIMESTAMP_DESC"})[0])
 
-    night = threading.Thread(target=book.from_frame(market("A", 100)).run)
+    book.from_frame(market("A", 100))
     with open_store(Workspace(book.root), "import"):
-        night.start()
-        until(lambda: f"Waiting for `lagbook import` (process {os.getpid()}" in logged())
-    night.join()
+        night = subprocess.Popen(book.command("fetch"))
+        until(lambda: f"Waiting for `lagbook import` (process {os.getpid()}" in logged(), pause=1)
+    night.wait(120)
 
 
 def test_a_partial_run_says_so_in_its_state(book, prefect_server):
