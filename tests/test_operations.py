@@ -296,7 +296,8 @@ def test_a_run_on_its_own_temporary_server_stays_on_loopback_and_leaves_nothing(
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
-    assert (done.returncode, len(done.stderr.splitlines())) == (0, 1)
+    said = [line.split(":")[0] for line in done.stderr.splitlines() if not line.startswith(" ")]
+    assert (done.returncode, said) == (0, ["prices.csv", "Run 1 to 2024-06-28"])
     seen = [line.split() for line in (tmp_path / "seen").read_text().splitlines()]
     assert {where for _, where in seen} <= {"127.0.0.1", "b'127.0.0.1'"}
     assert seen

@@ -35,9 +35,8 @@ def reader(workspace: Workspace) -> Iterator[Connection]:
         if schema.format_of(con, "lagbook", source.name) and not schema.is_current(
             con, source.name
         ):
-            upgraded = _private_copy(workspace, source, upgrade=True)
             con.execute("detach lagbook")
-            attach(con, upgraded, "lagbook", read_only=True)
+            _attach_copy(con, workspace, source, upgrade=True)
         con.execute("use lagbook")
         yield con
 
@@ -70,11 +69,17 @@ def _attach_newest(con: Connection, workspace: Workspace) -> Path:
         )
     try:
         return _attached(con, workspace.published)
-    except HELD as error:
-        cause = str(error).splitlines()[0]
+    except HELD:
+        return _attach_copy(con, workspace, workspace.published, upgrade=False)
+
+
+def _attach_copy(con: Connection, workspace: Workspace, source: Path, *, upgrade: bool) -> Path:
+    """A write to the source can spoil a try."""
     for _ in range(3):
-        with suppress(*HELD, FileNotFoundError):
-            return _attached(con, _private_copy(workspace, workspace.published))
+        try:
+            return _attached(con, _private_copy(workspace, source, upgrade))
+        except (*HELD, duckdb.DependencyException, FileNotFoundError) as error:
+            cause = str(error).splitlines()[0]
     raise LagbookError(f"Cannot read lagbook.duckdb: {cause}\nRun `lagbook publish`.")
 
 
@@ -83,7 +88,7 @@ def _attached(con: Connection, path: Path) -> Path:
     return path
 
 
-def _private_copy(workspace: Workspace, source: Path, *, upgrade: bool = False) -> Path:
+def _private_copy(workspace: Workspace, source: Path, upgrade: bool) -> Path:
     """A copy, reused until its source changes. One torn by a write is not kept."""
     folder = workspace.private
     if not is_writable(folder):
