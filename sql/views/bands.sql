@@ -1,7 +1,7 @@
 -- One row per ticker, origin and horizon: the return's bands around no change, as each was issued.
 select
     ticker, spec, origin, horizon,
-    if(live_run = 0, 'backtest', 'live') as mode,
+    case when live_run = 0 then 'backtest' else 'live' end as mode,
     nullif(live_run, 0) as run_id,
     to_lo80::double as lo80,
     to_hi80::double as hi80,

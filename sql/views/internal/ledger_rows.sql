@@ -1,16 +1,16 @@
 -- One row per forecast, void or not, with its bands. Reads internal.forecasts, void_forecasts and bands.
 select
     made.ticker, model, made.spec, made.origin, made.horizon, target, mode, run_id, origin_close,
-    if(quantity = 'ret', value, null) as ret,
+    case when quantity = 'ret' then value end as ret,
     origin_close * exp(ret) as price,
-    value + if(quantity = 'ret', bands.to_lo80, made.to_lo80) as lo80,
-    value + if(quantity = 'ret', bands.to_hi80, made.to_hi80) as hi80,
-    value + if(quantity = 'ret', bands.to_lo95, made.to_lo95) as lo95,
-    value + if(quantity = 'ret', bands.to_hi95, made.to_hi95) as hi95,
-    if(quantity = 'ret', stress::double, null) as stress,
+    value + case when quantity = 'ret' then bands.to_lo80 else made.to_lo80 end as lo80,
+    value + case when quantity = 'ret' then bands.to_hi80 else made.to_hi80 end as hi80,
+    value + case when quantity = 'ret' then bands.to_lo95 else made.to_lo95 end as lo95,
+    value + case when quantity = 'ret' then bands.to_hi95 else made.to_hi95 end as hi95,
+    case when quantity = 'ret' then stress::double end as stress,
     quantity,
     value,
-    if(quantity = 'ret', bands.spec, null) as bands_spec,
+    case when quantity = 'ret' then bands.spec end as bands_spec,
     volatility,
     spread_before,
     reason
@@ -21,4 +21,4 @@ from (
 ) made
 left join internal.bands
     on bands.ticker = made.ticker and bands.origin = made.origin and bands.horizon = made.horizon
-    and live_run = if(mode = 'live', run_id, 0)
+    and live_run = case when mode = 'live' then run_id else 0 end
