@@ -9,7 +9,7 @@ from lagbook.store import features
 from lagbook.store.connection import transaction
 from lagbook.store.following import follow_changes
 from lagbook.store.market import update_market
-from lagbook.store.runs import Run
+from lagbook.store.runs import Run, add
 from lagbook.store.tickers import coverage
 
 
@@ -23,4 +23,6 @@ def check(run: Run, asked: Sequence[str] = ()) -> Checked:
         update_states(run, asked)
         only = list(asked) if run.config.source.online and asked else None
         update_market(con, settings.benchmarks, settings.tickers, only)
-        return Checked(changed, follow_changes(con))
+        voided = follow_changes(con)
+        add(run, "forecasts_voided", voided)
+        return Checked(changed, voided)

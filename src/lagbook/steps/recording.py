@@ -17,7 +17,7 @@ from lagbook.steps.review import FAULTS
 from lagbook.store import following, ledger
 from lagbook.store.connection import transaction
 from lagbook.store.ledger import NEVER
-from lagbook.store.runs import Run
+from lagbook.store.runs import Run, add
 
 
 def record_results(run: Run, plan: Plan, results: Sequence[Fitted]) -> Forecasted:
@@ -46,6 +46,7 @@ def record_results(run: Run, plan: Plan, results: Sequence[Fitted]) -> Forecaste
         series, day = bars.owners(rows), bars.day[rows]
         origins = {"series": series, "day": day, "live_run": run.id * (day == live_day[series])}
         update_bands(con, list(bars.tickers), origins, plan.horizons)
+        add(run, "forecasts_replaced", replaced)
     return Forecasted(plan.as_of, written, replaced)
 
 

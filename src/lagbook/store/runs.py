@@ -49,14 +49,18 @@ def record(run: Run, **columns: object) -> None:
     )
 
 
+def add(run: Run, column: str, amount: float) -> None:
+    """Add to a column of the run's row."""
+    before = value(run.con, f"select {column} from internal.runs where run_id = ?", run.id)
+    record(run, **{column: round((before or 0) + amount, 3)})
+
+
 @contextmanager
 def timed(run: Run, step: str) -> Iterator[None]:
     """Add the block's seconds to the step's column of the run's row."""
     start = time.perf_counter()
     yield
-    column = f"{step}_seconds"
-    before = value(run.con, f"select {column} from internal.runs where run_id = ?", run.id)
-    record(run, **{column: round((before or 0) + time.perf_counter() - start, 3)})
+    add(run, f"{step}_seconds", time.perf_counter() - start)
 
 
 def _begin(store: Store, config: Config, command: str, whole: bool) -> Run:
