@@ -1,7 +1,9 @@
 -- One row per move that a false distribution has spoilt: the adjusted close leaps while the close
--- stays, or a dividend is listed twice. Reads `unexplained`, `moves` and `new_findings`.
+-- stays, or a dividend is listed twice.
+-- Reads `unexplained`, `moves`, `new_findings` and internal.seams.
 with no_fall as materialized (
     from unexplained
+    anti join internal.seams using (ticker, date)
     where abs(close_jump) < abs(adjustment) / 4 + if(close_jump * adjustment > 0, 3 * usual_move, 0)
         -- No distribution lowers the adjusted close, so a step down needs less evidence.
         and if(adjustment < 0, adjustment < -0.03, jump > greatest(0.05, 4 * usual_move, least(0.1, 10 * usual_move)))

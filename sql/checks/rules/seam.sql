@@ -14,7 +14,7 @@ from unexplained
 semi join internal.seams using (ticker, date)
 -- Closes and adjusted closes in the same ratio on both sides show one basis. A ratio of 1 shows less,
 -- since both columns may be adjusted, so then the move must also be a small one.
-where jump is not null and not (
+where jump is not null and adj_close_before is not null and not (
     abs(adjustment) < 1e-3
     and (ticker, date) in (select ticker, date from internal.seams where has_both_closes)
     and abs(jump) < if(abs(ln(adj_close / close)) > 1e-3, 0.15, 2.5 * usual_move)

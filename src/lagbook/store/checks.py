@@ -24,10 +24,10 @@ RULES = (
     "unit_flip",
     "spike",
     "no_trade",
-    "seam",
     "false_dividend",
     "misapplied_dividend",
     "large_move",
+    "seam",
 )
 """In sql/checks/rules/. Each sees only the moves that the ones before it left unexplained."""
 
