@@ -1,6 +1,8 @@
 -- One row per ticker: what decides the next request for it. Reads `tickers`, `findings` and `bars`.
 with doubts as (
-    select ticker, date, findings.last_date as until from internal.findings where rule <> 'large_move'
+    select ticker, date, findings.last_date as until from internal.findings
+    -- Asking again cannot mend a real move, or a habit of the whole history.
+    where rule not in ('large_move', 'close_is_open', 'tick_bounce')
     union all
     select ticker, date, date from internal.bars where list_contains($stand_ins::varchar[], source)
 ),
