@@ -60,7 +60,8 @@ create table internal.day_sums (
     horizon integer not null,
     is_live boolean not null,
     target integer not null,
-    weight double, squared double, naive_squared double, absolute double, loss double
+    weight double, squared double, naive_squared double, absolute double, loss double,
+    plain_loss double
 );
 
 alter table internal.scoreboard add column quantity varchar default 'ret';

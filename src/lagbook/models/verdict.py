@@ -13,24 +13,39 @@ PRIOR_DAYS = 50
 """Tunes the test that may be repeated nightly to be sharpest after about 400 separate days."""
 
 
-def loss_moments(loss: Floats, offsets: Ints, horizon: Ints) -> Floats:
-    """(3, series) days, mean and long-run variance of series of losses laid end to end.
+def loss_terms(loss: Floats, first: Ints) -> Table:
+    """For each loss, the terms whose sums give a series' mean and long-run variance.
 
-    Forecasts h days ahead overlap their h - 1 neighbours on each side, so those covariances count.
+    Loss i overlaps those at first[i]:i, since their forecasts cover some of the same days.
     """
-    days = np.diff(offsets)
-    owner, at = np.repeat(np.arange(len(days)), days), np.arange(len(loss))
+    at = np.arange(len(loss))
+    count, earlier = at - first, np.zeros(len(loss))
+    if len(some := np.flatnonzero(count)):
+        earlier[some] = np.add.reduceat(loss, np.column_stack([first[some], some]).ravel())[::2]
+    return {
+        "loss": loss,
+        "loss_squared": loss**2,
+        "overlaps_n": count,
+        "overlaps_sum": earlier + count * loss,
+        "overlaps_product": earlier * loss,
+    }
 
-    def mean(values: Floats) -> Floats:
-        return np.bincount(owner, values, len(days)) / np.maximum(days, 1)
 
-    centred = loss - mean(loss)[owner]
-    before = centred.cumsum() - centred
-    earlier = before - before[np.maximum(at + 1 - horizon[owner], offsets[owner])]
+def moments(days: Ints, sums: Table) -> Floats:
+    """(3, series) days, mean and long-run variance, from the sums of `loss_terms`."""
+    mean = sums["loss"] / days
+    own = sums["loss_squared"] - days * mean**2
+    shared = sums["overlaps_product"] - mean * sums["overlaps_sum"] + mean**2 * sums["overlaps_n"]
     # Overlap only adds variance, so a negative sample covariance is noise.
-    return np.array(
-        [days, mean(loss), mean(centred**2) + 2 * np.maximum(mean(centred * earlier), 0)]
-    )
+    return np.array([days, mean, (own + 2 * np.maximum(shared, 0)) / days])
+
+
+def loss_moments(loss: Floats, offsets: Ints, horizon: Ints) -> Floats:
+    """The `moments` of series of daily losses laid end to end. Each overlaps h - 1 before it."""
+    days = np.diff(offsets)
+    first = np.arange(len(loss)) + 1 - np.repeat(horizon, days)
+    terms = loss_terms(loss, np.maximum(first, np.repeat(offsets[:-1], days)))
+    return moments(days, {name: np.add.reduceat(v, offsets[:-1]) for name, v in terms.items()})
 
 
 def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
@@ -64,7 +79,6 @@ def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
     )
     high[np.isinf(high)] = low[np.isinf(low)] = np.nan
     return {
-        "days": days,
         "ratio_low": low,
         "ratio_high": high,
         "p": p,
@@ -81,7 +95,7 @@ def anytime_p(p: Floats, days: Floats) -> Floats:
 
 
 def benjamini_hochberg(p: Floats) -> Floats:
-    """Adjusted p-values. statsmodels has them too, but takes a second to import."""
+    """Adjusted p-values. scipy.stats has them too, but takes longer to import than scoring."""
     order = np.argsort(p)[::-1]
     q = np.empty_like(p)
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))

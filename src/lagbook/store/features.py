@@ -3,7 +3,7 @@
 from datetime import date
 
 from lagbook import sql
-from lagbook.store import checks
+from lagbook.store import checks, outcomes
 from lagbook.store.connection import Connection
 from lagbook.store.daily import insert_daily
 
@@ -16,6 +16,7 @@ def rebuild(con: Connection) -> dict[str, date]:
     checks.run_checks(con)
     con.execute(sql.read("changes/set_aside"))
     insert_daily(con)
+    outcomes.note_rescales(con)
     changed = con.execute(
         f"insert into internal.changes {sql.read('changes/features')} returning *", {"noise": NOISE}
     ).fetchall()

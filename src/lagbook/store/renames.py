@@ -22,7 +22,7 @@ KEY_COLUMNS_OF_NO_MODEL = ("run_id", "quantity", "basis", "target")
 """More of them, for a table that has no `model`. In the ledger they only describe a row."""
 LOGS = (
     *("superseded", "restatements", "removed_bars", "removed_history", "file_spans"),
-    *("changes", "unscored", "concerns", "progress", "risk_holdings"),
+    *("changes", "unscored", "concerns", "progress", "rescales", "risk_holdings"),
 )
 """Tables in which both names' rows stay: they have no key, or are pooled afterwards."""
 
