@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lagbook.errors import InputError, LagbookError
 
 if TYPE_CHECKING:
+    from lagbook.api.comparing import compare
     from lagbook.api.fitting import backtest, fit
     from lagbook.api.regression import regress
     from lagbook.api.workspace import query, run
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 if (Path(__file__).parent / "sql").is_file():
     __path__.append(str(Path(__file__).parents[2]))
 
-__all__ = ["InputError", "LagbookError", "backtest", "fit", "query", "regress", "run"]
+__all__ = ["InputError", "LagbookError", "backtest", "compare", "fit", "query", "regress", "run"]
 
 _HOMES = {
     "run": "workspace",
@@ -23,6 +24,7 @@ _HOMES = {
     "fit": "fitting",
     "backtest": "fitting",
     "regress": "regression",
+    "compare": "comparing",
 }
 
 

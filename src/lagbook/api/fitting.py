@@ -1,19 +1,21 @@
 """Fitting one model to a frame of prices, with no workspace and no Prefect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lagbook.api.backtest_scores import Scorer, actuals_of
 from lagbook.api.prices import Prices
 from lagbook.config import Outputs
 from lagbook.engine.bars import Bars
 from lagbook.engine.splitting import Wanted, load, split
 from lagbook.errors import InputError
-from lagbook.models.base import RETURN, Bools, Model, Origins
+from lagbook.models.base import RETURN, Bools, Ints, Model, Origins
 from lagbook.models.registry import build, validated
-from lagbook.models.tables import Table, stacked
+from lagbook.models.tables import Table, Tables, stacked
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,18 @@ class Results:
     fits: pd.DataFrame
     coefficients: pd.DataFrame
     forecasts: pd.DataFrame
+    """Also has `actual`, which is missing until the target day is among the prices."""
+    _scorer: Scorer = field(repr=False, compare=False)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The forecasts that have come due, with their errors."""
+        return self._scorer.scores(self.forecasts)
+
+    @cached_property
+    def scoreboard(self) -> pd.DataFrame:
+        """Errors and verdicts against the yardstick. A missing ticker pools them all."""
+        return self._scorer.scoreboard()
 
 
 def fit(prices: pd.DataFrame, kind: str | type, **settings: Any) -> Results:
@@ -47,19 +61,30 @@ def backtest(
     data.require_for(model)
     bars = Bars.read(data)
     members = np.isin(bars.tickers, own or bars.tickers)
-    wanted = {
-        model.kind: Wanted(model, _origins(model, bars, data.observed, members, origins), members)
-    }
-    parts = [
-        load(data, bars, wanted, share, horizons, wait=False).fit().tables[model.kind]
-        for share in split(bars, wanted, horizons, workers=1)
-    ]
-    tables = bars.dated(stacked(parts))
-    forecasts = tables["forecasts"]
+    at = _origins(model, bars, data.observed, members, origins)
+    fitted = partial(_fitted, data, bars, at, members, horizons)
+    made = fitted(model)
+    tables = bars.dated(made)
+    forecasts, row = tables["forecasts"], {"row": made.forecasts["row"]}
     ret = forecasts["value"] if model.quantity == RETURN else np.nan * forecasts["value"]
     forecasts |= {"ret": ret, "price": forecasts["origin_close"] * np.exp(ret)}
     forecasts["value"] = forecasts.pop("value")
-    return Results(**{name: _framed(data, model.kind, table) for name, table in tables.items()})
+    forecasts["actual"] = actuals_of(data, bars, model.quantity, forecasts | row)
+    scorer = Scorer(bars, model, forecasts | row, fitted)
+    frames = {name: _framed(data, model.kind, table) for name, table in tables.items()}
+    return Results(**frames, _scorer=scorer)
+
+
+def _fitted(
+    data: Prices, bars: Bars, origins: Origins, members: Bools, horizons: Ints, model: Model
+) -> Tables:
+    wanted = {model.kind: Wanted(model, origins, members)}
+    return stacked(
+        [
+            load(data, bars, wanted, share, horizons, wait=False).fit().tables[model.kind]
+            for share in split(bars, wanted, horizons, workers=1)
+        ]
+    )
 
 
 def _origins(model: Model, bars: Bars, usable: Bools, members: Bools, count: int) -> Origins:

@@ -7,11 +7,11 @@ import logging
 import os
 import sys
 
-from lagbook.cli import asking, mending, running, setting_up
+from lagbook.cli import asking, comparing, mending, running, setting_up
 from lagbook.cli.app import app
 from lagbook.errors import LagbookError
 
-__all__ = ["app", "asking", "main", "mending", "running", "setting_up"]
+__all__ = ["app", "asking", "comparing", "main", "mending", "running", "setting_up"]
 
 
 def _allow_any_text() -> None:
