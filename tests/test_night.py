@@ -242,8 +242,8 @@ def test_quick_commands_import_only_what_they_need(demo, command, monkeypatch):
     assert "duckdb" in imported or command == ["--help"]
     assert not imported & {
         "prefect",
-        "statsmodels",
-        *(() if command[0] == "regress" else ("pandas", "numpy")),
+        "statsmodels.api",
+        *(() if command[0] == "regress" else ("statsmodels", "pandas", "numpy")),
     }
 
 

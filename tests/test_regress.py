@@ -136,7 +136,15 @@ def test_hold_out_measures():
         result.predict(bars)[held_out],
     )
     mse, naive_mse = ((actual - forecast) ** 2).mean(), ((actual - naive) ** 2).mean()
-    assert result.test == pytest.approx(
+    called, happened = np.sign(forecast - naive), np.sign(actual - naive)
+    shuffled = (called.to_numpy()[:, None] == happened.to_numpy()).mean()
+    test = dict(result.test)
+    assert [str(test.pop(key)) for key in ("first_date", "last_date", "yardstick")] == [
+        "2012-01-03",
+        "2013-03-01",
+        "last value",
+    ]
+    assert test == pytest.approx(
         {
             "n": held_out.sum(),
             "mse": mse,
@@ -144,7 +152,8 @@ def test_hold_out_measures():
             "rmse": mse**0.5,
             "mae": (actual - forecast).abs().mean(),
             "abs_log_error": np.log(forecast / actual).abs().mean(),
-            "hit_rate": (np.sign(forecast - naive) == np.sign(actual - naive)).mean(),
+            "hit_rate": (called == happened).mean(),
+            "hit_rate_by_chance": shuffled,
             "rmse_vs_naive": (mse / naive_mse) ** 0.5,
             "oos_r2": 1 - mse / naive_mse,
         }

@@ -16,22 +16,27 @@ from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula, Variable, parse
 from lagbook.formula.tree import Node, error_at, walk
 from lagbook.models.base import Floats, Ints
-from lagbook.models.question import Options
+from lagbook.models.regress.options import Options
 from lagbook.sources.calendars import as_days
-from lagbook.store.connection import Connection
+from lagbook.store import findings
+from lagbook.store.connection import Connection, column
 from lagbook.variables import CALENDAR
 
-Extras = Sequence[tuple[Node, int]]
-"""Other expressions to evaluate, each so many rows back."""
+Clock = Callable[[pd.Index, Ints | None], Floats]
+"""Gives `t` for some rows' labels and days, in place of counting them."""
 
 
 @dataclass(frozen=True)
 class Evaluated:
-    """Rows in date order, if they have dates."""
+    """Tickers end to end, and their rows in date order if they have dates."""
 
     terms: Floats
-    extras: Floats
+    extras: dict[Node, Floats]
+    """The other expressions that were asked for."""
+    offsets: Ints
     day: Ints | None
+    period: Ints | None
+    """A number that the rows of one date share."""
     index: pd.Index
     ticker: str | None = None
     places: Ints | None = None
@@ -59,73 +64,106 @@ def own_ticker(formula: Formula, given: str | None, tickers: Sequence[str]) -> s
 
 
 def _evaluate(
-    inputs: Inputs, tickers: Sequence[str], formula: Formula, extras: Extras, options: Options
+    inputs: Inputs,
+    tickers: Sequence[str],
+    formula: Formula,
+    extras: Sequence[Node],
+    options: Options,
 ) -> Evaluated:
-    others = {n.name for node, _ in extras for n, _ in walk(node) if isinstance(n, Variable)}
+    others = {n.name for node in extras for n, _ in walk(node) if isinstance(n, Variable)}
     dates = DateRange(*as_days(options.fit_range).tolist())
     columns = Columns(inputs, tickers, formula.reads | others, dates)
     terms = Evaluator(columns, formula.predictive).matrix([term.node for term in formula.terms])
     same_day, day = Evaluator(columns, as_known=False), columns.rows.day
-    values = np.array([same_day.value(node, back) for node, back in extras])
+    values = {node: np.array(same_day.value(node), float) for node in extras}
     index = pd.DatetimeIndex(day.astype("datetime64[D]"), name="date")
-    return Evaluated(terms, values.reshape(len(extras), len(day)).T, day, index)
+    return Evaluated(terms, values, columns.rows.offsets, day, day, index)
 
 
-def from_features(
-    con: Connection, tickers: Sequence[str], formula: Formula, extras: Extras, options: Options
-) -> Evaluated:
-    inputs = StoredInputs(con)
-    formula.require_tickers(tickers)
-    ticker = own_ticker(formula, options.ticker, tickers)
-    return replace(_evaluate(inputs, [ticker], formula, extras, options), ticker=ticker)
+class StoredRows:
+    """A formula over a workspace's checked prices."""
+
+    def __init__(self, con: Connection, formula: str, options: Options) -> None:
+        self._con, self._inputs, self.options = con, StoredInputs(con), options
+        self.formula = parse(formula, self._inputs.catalogue)
+        self.tickers: list[str] = column(
+            con, "select ticker from main.tickers where last_date is not null order by 1"
+        )
+        self.formula.require_tickers(self.tickers)
+
+    def evaluate(self, ticker: str | None, extras: Sequence[Node]) -> Evaluated:
+        ticker = own_ticker(self.formula, ticker, self.tickers)
+        found = _evaluate(self._inputs, [ticker], self.formula, extras, self.options)
+        return replace(found, ticker=ticker)
+
+    def findings(self, ticker: str) -> list[findings.Finding]:
+        return findings.blanking(self._con, ticker)
 
 
-def bound_to_frame(formula: str, frame: Any) -> tuple[Formula, pd.DataFrame]:
-    """The formula over a frame's variables, and the frame as pandas has it."""
-    frame = flat(frame)
-    return parse(formula, FrameInputs(frame.iloc[:0], None).catalogue), frame
+class FrameRows:
+    """A formula over a frame's columns. A frame of prices has the features too."""
 
+    def __init__(self, frame: Any, formula: str | Formula, options: Options) -> None:
+        self._frame = frame = flat(frame)
+        if isinstance(formula, str):
+            formula = parse(formula, FrameInputs(frame.iloc[:0], None).catalogue)
+        self.formula, self.options = formula, options
+        self._reads_features = any(
+            v.ticker or v.name not in (*frame, *CALENDAR) for v in formula.variables
+        )
+        self._sequential = formula.is_sequential(frame.columns) or bool(options.kind)
+        self._when = _dates(frame, options, needed=self._sequential or self._reads_features)
+        name = options.ticker if isinstance(options.ticker, str) else ""
+        self._inputs = FrameInputs(frame, self._when, benchmark=options.benchmark, ticker=name)
+        formula.require_variables(self._inputs.catalogue)
+        self._inputs.require(formula)
+        self.tickers = self._inputs.tickers
 
-def from_frame(
-    frame: Any,
-    formula: Formula,
-    extras: Extras,
-    options: Options,
-    clock: Callable[[pd.Index, Ints | None], Floats] | None = None,
-) -> Evaluated:
-    """Its columns are the variables, and a frame of prices has the features too.
+    def evaluate(
+        self, ticker: str | None, extras: Sequence[Node], clock: Clock | None = None
+    ) -> Evaluated:
+        """Without a ticker all are pooled, unless the formula reads a feature or another ticker."""
+        frame, inputs, formula = self._frame, self._inputs, self.formula
+        kept = slice(None)
+        if ticker or self._reads_features:
+            ticker = own_ticker(formula, ticker, self.tickers)
+            kept = slice(*inputs.offsets[self.tickers.index(ticker) :][:2])
+        order = inputs.order
+        places = np.arange(*kept.indices(len(frame))) if isinstance(order, slice) else order[kept]
+        if self._sequential and self._when is not None:
+            repeated = (np.diff(self._when.asi8[places]) == 0) & (np.diff(inputs.owners[kept]) == 0)
+            if repeated.any():
+                raise InputError(
+                    "A date is on several rows. Say which series each is of, in a `ticker` column."
+                )
+        day, index = inputs.day[kept] if inputs.dated else None, frame.index[places]
+        if frame.empty:
+            nothing = {node: np.empty(0) for node in extras}
+            terms = np.empty((0, len(formula.terms)))
+            return Evaluated(terms, nothing, np.zeros(1, np.int64), day, day, index)
+        if clock:
+            t = np.full(len(frame), np.nan)
+            t[places] = clock(index, day)
+            return FrameRows(frame.assign(t=t), formula, self.options).evaluate(ticker, extras)
+        found = _evaluate(
+            inputs, [ticker] if ticker else self.tickers, formula, extras, self.options
+        )
+        period = self._periods(places)
+        return replace(
+            found, day=day, period=period, index=index, ticker=ticker or None, places=places
+        )
 
-    Several tickers are pooled, unless the formula reads a feature or another ticker. `clock` gives
-    `t` for the rows' labels and days, in place of counting them.
-    """
-    frame = flat(frame)
-    derived = [v for v in formula.variables if v.ticker or v.name not in (*frame, *CALENDAR)]
-    sequential = formula.is_sequential(frame.columns)
-    when = _dates(frame, options, needed=sequential or bool(derived))
-    inputs = FrameInputs(frame, when, benchmark=options.benchmark, ticker=options.ticker or "")
-    formula.require_variables(inputs.catalogue)
-    inputs.require(formula)
-    ticker = (
-        own_ticker(formula, options.ticker, inputs.tickers) if options.ticker or derived else ""
-    )
-    tickers = [ticker] if ticker else inputs.tickers
-    kept = inputs.owners == inputs.tickers.index(ticker) if ticker else slice(None)
-    places = np.arange(len(frame))[inputs.order][kept]
-    if sequential and when is not None:
-        repeated = (np.diff(when.asi8[places]) == 0) & (np.diff(inputs.owners[kept]) == 0)
-        if repeated.any():
-            raise InputError(
-                "A date is on several rows. Say which series each is of, in a `ticker` column."
-            )
-    day, index = inputs.day[kept] if inputs.dated else None, frame.index[places]
-    if frame.empty:
-        return Evaluated(np.empty((0, len(formula.terms))), np.empty((0, len(extras))), day, index)
-    if clock:
-        t = np.full(len(frame), np.nan)
-        t[places] = clock(index, day)
-        return from_frame(frame.assign(t=t), formula, extras, options)
-    found = _evaluate(inputs, tickers, formula, extras, options)
-    return replace(found, day=day, index=index, ticker=ticker or None, places=places)
+    def findings(self, ticker: str) -> list[findings.Finding]:
+        """Nothing checks a frame."""
+        return []
+
+    def _periods(self, places: Ints) -> Ints | None:
+        """Daily bars of several exchanges may carry different hours, and are still of one date."""
+        if self._when is None:
+            dates = dates_of(self._frame)
+            return None if dates is None else pd.factorize(pd.Index(dates)[places])[0]
+        days = as_days(self._when[places])
+        return days if len(self.tickers) > 1 else self._when.asi8[places]
 
 
 def _dates(frame: pd.DataFrame, options: Options, needed: bool) -> pd.DatetimeIndex | None:
@@ -135,6 +173,7 @@ def _dates(frame: pd.DataFrame, options: Options, needed: bool) -> pd.DatetimeIn
         if ranged:
             raise InputError("A date range needs a `date` column or a date index.")
         return None
+    needed = needed or (options.errors == "hac" and not dates.is_unique)
     if needed or ranged or pd.api.types.is_datetime64_any_dtype(dates):
         return local_dates(dates)
     return None

@@ -56,13 +56,17 @@ def regress(
     context: typer.Context,
     formula: Annotated[str, typer.Argument(help="Such as 'ret ~ lag(ret) + ret[MSFT]'.")],
     ticker: Annotated[
-        str | None, typer.Option(metavar="T", help="Whose unqualified variables.")
+        list[str] | None, typer.Option(metavar="T", help="Whose rows to fit. Repeatable.")
     ] = None,
+    every_ticker: Annotated[
+        bool, typer.Option("--every-ticker", help="Fit each ticker that has prices.")
+    ] = False,
     start: Annotated[date | None, date_option("--from", "The first row to fit.")] = None,
     end: Annotated[date | None, date_option("--to", "The last row to fit.")] = None,
     errors: Annotated[
-        str, typer.Option(metavar="classical|hc3|hac", help="Standard errors.")
-    ] = "classical",
+        str | None,
+        typer.Option(metavar="classical|hc3|hac", help="Standard errors. [default: classical]"),
+    ] = None,
     method: Annotated[str, typer.Option(metavar="ols|ridge|lasso")] = "ols",
     penalty: Annotated[
         list[str] | None,
@@ -72,6 +76,13 @@ def regress(
     subsets: Annotated[
         bool, typer.Option("--subsets", help="Rank every subset of the terms by BIC.")
     ] = False,
+    kind: Annotated[
+        str | None,
+        typer.Option(metavar="ar|arima|drift", help="Fit this model to one series, such as 'ret'."),
+    ] = None,
+    order: Annotated[
+        str | None, typer.Option(metavar="P|P,D,Q|auto", help="The order of ar or arima.")
+    ] = None,
     test_start: Annotated[
         date | None, date_option("--test-from", "The first row to hold out.")
     ] = None,
@@ -88,7 +99,8 @@ def regress(
     result = regress_stored(
         formula,
         workspace_of(context, folder),
-        ticker=ticker,
+        ticker=ticker[0] if ticker and len(ticker) == 1 else ticker or None,
+        every_ticker=every_ticker,
         start=start,
         end=end,
         errors=errors,
@@ -96,6 +108,8 @@ def regress(
         penalty=[number for given in penalty or () for number in given.replace(",", " ").split()],
         solver=solver,
         subsets=subsets,
+        kind=kind,
+        order=_order(order),
         test_start=test_start,
         test_end=test_end,
     )
@@ -103,3 +117,14 @@ def regress(
         html.write_text(result.to_html(), encoding="utf-8")
         say(f"Wrote {html}.")
     print(as_json(result.to_dict()) if json else result)
+    if result.skipped:
+        say(f"Not fitted: {', '.join(result.skipped)}.")
+        raise typer.Exit(3)
+
+
+def _order(text: str | None) -> int | list[int] | str | None:
+    """`5`, `1,1,1` or `auto`. The model says what is wrong with anything else."""
+    parts = (text or "").strip("[]()").replace(",", " ").split()
+    if not parts or not all(part.isdecimal() for part in parts):
+        return text
+    return int(parts[0]) if len(parts) == 1 else [int(part) for part in parts]

@@ -1,12 +1,13 @@
 """Is a regression on trending levels spurious?"""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from lagbook.formula import Formula
 from lagbook.models.base import Floats
+from lagbook.models.regress.inference import quietly
+from lagbook.models.regress.sample import Sample
 
 LEAST_ROWS = 20
 MOST_REGRESSORS = 5
@@ -14,19 +15,25 @@ MOST_REGRESSORS = 5
 
 
 def _persistent(series: Floats) -> bool:
-    centred = series - series.mean()
-    return bool(centred[1:] @ centred[:-1] > (0.9 - 8 / len(series)) * (centred @ centred))
+    from statsmodels.tsa.stattools import acf
+
+    with quietly():
+        return bool(acf(series, nlags=1)[1] > 0.9 - 8 / len(series))
 
 
-def spurious_check(formula: Formula, y: Floats, x: Floats) -> dict[str, Any]:
+def spurious_check(formula: Formula, sample: Sample) -> dict[str, Any]:
     """unit_root_p (augmented Dickey–Fuller), cointegration_p (Engle–Granger) and a warning.
 
-    All are None unless the target is persistent, as a price is and a return is not.
+    All are None unless the target is persistent, as a price is and a return is not. Of pooled
+    tickers, the one with the most rows is tested.
     """
+    from statsmodels.tsa.stattools import adfuller, coint
+
+    rows = sample.used & (sample.owners == np.bincount(sample.owners[sample.used]).argmax())
+    y, x = sample.y[rows], sample.x[rows]
     result: dict[str, Any] = dict.fromkeys(("unit_root_p", "cointegration_p", "warning"))
     if len(y) < LEAST_ROWS or not _persistent(y):
         return result
-    from statsmodels.tsa.stattools import adfuller, coint
 
     reads = [set(t.variables) for t in (formula.target, *formula.terms)]
     own_past = any(variables & reads[0] for variables in reads[1:])
@@ -36,8 +43,7 @@ def spurious_check(formula: Formula, y: Floats, x: Floats) -> dict[str, Any]:
         for column, variables in enumerate(reads[1:])
         if not all(v.in_advance for v in variables) and _persistent(x[:, column])
     ]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with quietly():
         try:
             result["unit_root_p"] = float(adfuller(y, regression=trend, result_object=True).pvalue)
             if not own_past and 1 <= len(levels) <= MOST_REGRESSORS:

@@ -1,0 +1,80 @@
+"""Saying how many rows a regression had to leave out, and why."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from lagbook.formula import Formula, Variable
+from lagbook.models.base import Bools, Floats, Ints
+from lagbook.models.regress.sample import Sample
+from lagbook.store.findings import Finding
+
+_MOST_NAMED = 3
+_OF_THE_RANGE = ("open", "high", "low", "intraday", "overnight", "hl_range")
+_OF_TWO_BARS = ("ret", "overnight", "volatility")
+CHECKED = (*_OF_THE_RANGE, *_OF_TWO_BARS, "close", "adj_close")
+"""The variables that a check can leave without a value."""
+
+
+def missing_terms(formula: Formula, sample: Sample, in_range: Bools) -> str:
+    """A sentence on the incomplete rows in range, of which there are some."""
+    left_out = in_range & ~sample.complete
+    counts = np.isnan(np.column_stack([sample.y[left_out], sample.x[left_out]])).sum(axis=0)
+    terms = (formula.target, *formula.terms)
+    worst = [at for at in np.argsort(-counts, kind="stable") if counts[at]]
+    named = [f"{terms[at].name} on {counts[at]:,}" for at in worst[:_MOST_NAMED]]
+    others = f", and {len(worst) - _MOST_NAMED} more" if len(worst) > _MOST_NAMED else ""
+    return (
+        f"Left out for a missing value: {left_out.sum():,} of the {in_range.sum():,} rows in range "
+        f"({', '.join(named)}{others})."
+    )
+
+
+def excluded_by_checks(
+    values: Mapping[Variable, Floats],
+    day: Ints,
+    in_range: Bools,
+    own_ticker: str,
+    findings_of: Callable[[str], list[Finding]],
+) -> list[str]:
+    """A sentence for each ticker whose `values` are missing, on days in range, for a finding."""
+    sentences = []
+    for ticker in dict.fromkeys(variable.ticker or own_ticker for variable in values):
+        missing = {
+            variable.name: np.isnan(column)
+            for variable, column in values.items()
+            if (variable.ticker or own_ticker) == ticker
+        }
+        findings = findings_of(ticker)
+        causes = _causes(findings, missing, day)[in_range]
+        causes = causes[causes >= 0]
+        days = Counter(findings[at].rule for at in causes)
+        if days:
+            rules = ", ".join(f"{rule} on {count:,}" for rule, count in days.most_common())
+            commonest = days.most_common(1)[0][0]
+            example = next(findings[at] for at in causes if findings[at].rule == commonest)
+            sentences.append(
+                f"The checks left {ticker} without a value on {days.total():,} of its days: "
+                f"{rules} ({np.datetime64(example.first_day, 'D')}: {example.detail}). "
+                "The relation `problems` lists them."
+            )
+    return sentences
+
+
+def _causes(findings: list[Finding], missing: Mapping[str, Bools], day: Ints) -> Ints:
+    """For each row, the number of the finding that explains a missing value there, or −1."""
+
+    def lacking(names: tuple[str, ...]) -> Bools:
+        return np.any([np.zeros(len(day), bool), *(missing[n] for n in missing if n in names)], 0)
+
+    no_value, no_range, no_move = map(lacking, (CHECKED, _OF_THE_RANGE, _OF_TWO_BARS))
+    causes = np.full(len(day), -1)
+    for number, finding in enumerate(findings):
+        first, end = np.searchsorted(day, [finding.first_day, finding.last_day + 1])
+        of_the_range = finding.rule == "bad_range"
+        causes[first:end][(no_range if of_the_range else no_value)[first:end]] = number
+        # The move from an excluded bar to the next is lost too.
+        if not of_the_range and end < len(day) and no_move[end]:
+            causes[end] = number
+    return causes

@@ -1,0 +1,50 @@
+"""Round values to mark on an axis, each with its label and position."""
+
+import math
+
+import numpy as np
+
+from lagbook.report.charts import Axis
+
+Ticks = list[tuple[str, float]]
+_MOST_DATES = 6
+_DATE_STEPS = (
+    *(("D", days, "%d %b") for days in (1, 2, 7, 14)),
+    *(("M", months, "%b %Y") for months in (1, 2, 3, 6)),
+    *(("Y", years, "%Y") for years in (1, 2, 5, 10, 20, 50, 100, 500, 2000)),
+)
+_ROUND_FROM = {"D": 4, "M": 0, "Y": -1970}
+"""NumPy counts from 1970: these are a Monday, a January and the year 0."""
+
+
+def numbers(axis: Axis) -> Ticks:
+    """With as many digits as it takes to tell them apart."""
+    values = [value for value, _ in axis.ticks]
+    step = values[1] - values[0] if len(values) > 1 else axis.high - axis.low
+    largest = max(abs(axis.low), abs(axis.high))
+    digits = max(math.floor(math.log10(largest)) - math.floor(math.log10(step * 1.001)) + 1, 1)
+    digits = max(digits, 6) if largest < 1e6 else digits
+    return [(f"{value:z.{digits}g}".replace("-", "−"), at) for value, at in axis.ticks]
+
+
+def whole_numbers(axis: Axis) -> Ticks:
+    return [(f"{value:z.0f}", at) for value, at in axis.ticks if value == round(value)]
+
+
+def powers_of_ten(axis: Axis) -> Ticks:
+    """For an axis of logarithms."""
+    powers = range(math.ceil(axis.low), math.floor(axis.high) + 1)
+    return [(f"{10.0**power:g}", float(axis(power))) for power in powers[:: len(powers) // 7 + 1]]
+
+
+def dates(axis: Axis) -> Ticks:
+    """For an axis of days since 1970: the first days of years or months, or Mondays, or days."""
+    ends = np.array([math.ceil(axis.low), math.floor(axis.high)], "datetime64[D]")
+    for unit, step, form in _DATE_STEPS:
+        first, last = ends.astype(f"datetime64[{unit}]").astype(np.int64)
+        counts = np.arange(first + (_ROUND_FROM[unit] - first) % step, last + 1, step)
+        days = counts.astype(f"datetime64[{unit}]").astype("datetime64[D]")
+        days = days[days >= ends[0]]
+        if len(days) <= _MOST_DATES:
+            return [(day.item().strftime(form), float(axis(day.astype(np.int64)))) for day in days]
+    return []
