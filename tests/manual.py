@@ -1,12 +1,12 @@
-"""Writes the part of docs/database.md that comes from the database's comments: `make docs`."""
+"""Writes docs/relations.md from the database's comments: `make docs`."""
 
 from lagbook import sql
 from lagbook.store import schema, views
 from lagbook.store.connection import connect, value
 from tests.shared import ROOT
 
-PAGE = ROOT / "docs" / "database.md"
-MARK = "<!-- What follows is written by `make docs`, from the comments in the database. -->\n"
+PAGE = ROOT / "docs" / "relations.md"
+HEAD = "# Relations\n\n<!-- This page is written by `make docs`, from the comments in the database. -->\n"
 
 
 def page():
@@ -17,7 +17,7 @@ def page():
         about = sql.read(f"views/{views.MACRO}").splitlines()[0].removeprefix("-- ")
         for name in views.public_views():
             comment = value(con, "select comment from duckdb_views() where view_name = ?", name)
-            lines += [f"\n### `{name}`\n\n{comment}\n\n| column | type | meaning |\n|---|---|---|"]
+            lines += [f"\n## `{name}`\n\n{comment}\n\n| column | type | meaning |\n|---|---|---|"]
             columns = con.execute(
                 "select column_name, lower(data_type), replace(comment, '|', '\\|') from duckdb_columns() "
                 "where schema_name = 'main' and table_name = ? order by column_index",
@@ -29,9 +29,9 @@ def page():
             ]
             if name == "prices":
                 lines += [
-                    f"\n### `{views.MACRO}(moment)`\n\n{about} The columns are those of `prices`."
+                    f"\n## `{views.MACRO}(moment)`\n\n{about} The columns are those of `prices`."
                 ]
-    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n".join(lines) + "\n"
+    return HEAD + "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def test_the_database_page_is_current():
 
 
 def test_every_setting_is_documented():
-    manual_text = "".join(page.read_text() for page in PAGES)
+    manual_text = "".join(page.read_text() for page in PAGES if page != manual.PAGE)
     names = {
         *Settings.model_fields,
         *(field for kind in KINDS.values() for field in kind.model_fields),
