@@ -7,17 +7,25 @@ left join internal.renames on old_name = ticker
 group by all;
 
 create or replace temp table dropped as
-with held as (
+with held as not materialized (
     select coalesce(new_name, ticker) as ticker, date from arrived left join internal.renames on old_name = ticker
+),
+
+-- Checksums rule out the tickers whose stored days are all there, sooner than a join of the bars.
+incomplete as (
+    select ticker, sum(hash(date)) from internal.bars group by all
+    except
+    select ticker, sum(hash(date)) from held join internal.tickers using (ticker) where date <= last_date group by all
 )
+
 select
     bars.file, bars.ticker, date, close,
     date - now.last_date as days_past_end
-from internal.bars
+from (from internal.bars semi join incomplete using (ticker)) bars
 join spans now on (now.file, now.ticker) = (bars.file, bars.ticker)
 left join (select file, ticker, min(first_date) as first_date from internal.file_spans group by all) before
     on (before.file, before.ticker) = (bars.file, bars.ticker)
-anti join held on (held.ticker, held.date) = (bars.ticker, bars.date)
+anti join (from held semi join incomplete using (ticker)) held on (held.ticker, held.date) = (bars.ticker, bars.date)
 where date >= greatest(now.first_date, before.first_date)
     and not (date > now.last_date and list_contains($unfinished::varchar[], bars.file));
 

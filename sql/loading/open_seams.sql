@@ -1,9 +1,14 @@
 -- Adds to internal.seams where a file in `incoming` meets other bars without sharing a day.
 -- A file of a few days is a nightly update, and is taken to follow on.
+-- The caller names a relation that has all of those bars that are not stored.
 insert into internal.seams
-with parts as (
+with lengthened as (
+    select ticker from {unmatched} anti join internal.bars using (ticker, date) group by all having count(*) > 5
+),
+
+parts as (
     select ticker, min(date) as first, max(date) as last, count(*) as days, count(bars.date) as shared
-    from incoming
+    from (from incoming semi join lengthened using (ticker)) incoming
     left join internal.bars using (ticker, date)
     group by ticker, incoming.file
 ),

@@ -31,6 +31,12 @@ RULES = (
 )
 """In sql/checks/rules/. Each sees only the moves that the ones before it left unexplained."""
 
+_ONLY_OF_SUSPECTS = {
+    *("unapplied_split", "unit_flip", "spike", "no_trade"),
+    *("misapplied_dividend", "large_move", "seam"),
+}
+"""These can find nothing unless some move is suspect, and on most nights none is."""
+
 HISTORY_RULES = ("close_is_open", "tick_bounce")
 """In sql/checks/history/. They describe a ticker's whole history, and change no earlier feature."""
 
@@ -67,8 +73,10 @@ def _apply_rules(con: Connection) -> None:
     for table in ("moves", "suspects", "new_findings"):
         _make(con, "table", table)
     _make(con, "view", "unexplained")
+    has_suspects = value(con, "select count(*) from suspects")
     for rule in RULES:
-        _add_findings(con, "rules", rule)
+        if has_suspects or rule not in _ONLY_OF_SUSPECTS:
+            _add_findings(con, "rules", rule)
     con.execute(sql.read("checks/accept"))
 
 

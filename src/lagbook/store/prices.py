@@ -13,7 +13,7 @@ from lagbook.sql import literal
 from lagbook.store import refusals, removals
 from lagbook.store.bars import add_missing_days, take_out
 from lagbook.store.connection import Connection, column, registered, value
-from lagbook.store.restating import FROM_FILES, differing_pairs, differs, restate
+from lagbook.store.restating import FROM_FILES, differing_pairs, differs, find_unmatched, restate
 from lagbook.store.runs import Run
 from lagbook.store.scripts import run_script
 
@@ -96,8 +96,9 @@ def merge(
     if not imported:
         removals.keep_out(con)
     stored = value(con, "select count(*) from internal.bars")
-    merged = Merged()
+    merged, unmatched = Merged(), "unmatched" if stored else "incoming"
     if stored:
+        find_unmatched(con, source, nightly=nightly)
         merged = _meet_stored_bars(run, source, complete, replace or overrules, fallback)
         if replace or covers:
             spans = covers or {}
@@ -112,15 +113,19 @@ def merge(
     if has_both_closes is not None and (
         stored or value(con, "select min(file) <> max(file) from incoming")
     ):
-        run_script(con, "loading/open_seams", has_both_closes=has_both_closes)
+        seams = sql.read("loading/open_seams").format(unmatched=unmatched)
+        con.execute(seams, {"has_both_closes": has_both_closes})
     if stored and nightly and not fallback:
         run_script(con, "loading/claim")
     file = "file" if nightly else "null"
     bars = sql.read("loading/as_bars").format(
-        source=literal(source), file=file, now=literal(run.started_at)
+        bars="incoming" if fallback else unmatched,
+        source=literal(source),
+        file=file,
+        now=literal(run.started_at),
     )
     new = add_missing_days(con, bars, chained=fallback)
-    con.execute("drop table incoming")
+    con.execute("drop table if exists unmatched; drop table incoming")
     return merged + Merged(new)
 
 
@@ -139,10 +144,12 @@ def _meet_stored_bars(
     if source not in FROM_FILES and not replace:
         for ticker, last, first in run_script(con, "loading/detached", files=list(FROM_FILES)):
             objections[ticker] = f"begins on {first}, long after the stored bars end on {last}"
-    for pairs in differing_pairs(con, source):
+    for pairs in differing_pairs(con, source, among="unmatched"):
         if not replace:
             objections |= {pair.ticker: why for pair in pairs if (why := pair.objection())}
         if not fallback and (pairs := [pair for pair in pairs if pair.ticker not in objections]):
             corrected += restate(run, pairs, source, complete=complete, replace=replace)
     refusals.note(run, source, objections)
+    if objections:
+        con.execute("delete from unmatched where list_contains(?, ticker)", [list(objections)])
     return Merged(corrected=corrected, refused=tuple(objections))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ from lagbook import sql
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.sql import literal
 from lagbook.store import vintages
-from lagbook.store.connection import Connection, registered
+from lagbook.store.connection import Connection, registered, value
 from lagbook.store.design import fetch_rows
 from lagbook.store.runs import Run
 from lagbook.store.scripts import run_script
@@ -65,15 +66,31 @@ class Pair:
         return f"differs from the stored bars in {changed:,} of {compared:,} returns"
 
 
-def differing_pairs(con: Connection, source: str) -> Iterator[list[Pair]]:
-    """In batches, the tickers whose `incoming` bars are not simply those stored."""
-    vendors_differ = (
-        "false"
-        if source in FROM_FILES
-        else f"coalesce(source not in ({', '.join(map(literal, (source, *FROM_FILES)))}), false)"
+def _of_other_vendor(source: str) -> str:
+    """SQL: a stored bar came from another vendor than `source`."""
+    if source in FROM_FILES:
+        return "false"
+    return f"coalesce(source not in ({', '.join(map(literal, (source, *FROM_FILES)))}), false)"
+
+
+def find_unmatched(con: Connection, source: str, *, nightly: bool) -> None:
+    """Make the temporary table `unmatched`: the part of `incoming` that may hold anything new."""
+    query = sql.read("loading/unmatched").format(
+        fields=", ".join((*FIELDS, "file") if nightly else FIELDS),
+        first=literal(value(con, "select min(date) from incoming") or date.max),
+        needs_a_look=f"{LINKED} or {_of_other_vendor(source)}",
     )
+    con.execute(f"create or replace temp table unmatched as {query}")
+
+
+def differing_pairs(con: Connection, source: str, among: str = "incoming") -> Iterator[list[Pair]]:
+    """In batches, the tickers whose `incoming` bars are not simply those stored.
+
+    Differences are sought in the relation `among`, which is `incoming` or a part of it.
+    """
+    vendors_differ = _of_other_vendor(source)
     query = sql.read("loading/differing").format(
-        differs=f"{differs(*FIELDS)} or {LINKED} or {vendors_differ}"
+        bars=among, differs=f"{differs(*FIELDS)} or {LINKED} or {vendors_differ}"
     )
     tickers = [ticker for (ticker,) in con.execute(query).fetchall()]
     bars = f"(select *, {vendors_differ} as other from internal.bars)"

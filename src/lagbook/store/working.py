@@ -21,6 +21,8 @@ log = logging.getLogger("lagbook")
 
 PATIENCE_SECONDS = 3600
 GROWTH_BEFORE_COMPACTING = 1.6
+SMALL_FILE_BYTES = 16_000_000
+"""Up to this size a file is not compacted, since the next checkpoint would undo the gain."""
 REBUILDING, CARRYING = "rebuilding", "carrying"
 """The steps whose concerns are about the working file, and about the published one."""
 _WAS_PUBLISHED = "select publish_seconds > 0 from internal.runs order by run_id desc limit 1"
@@ -59,7 +61,7 @@ class Store:
         size, baseline = working.stat().st_size, schema.get(self.con, "compact_size")
         if baseline is None:
             schema.put(self.con, "compact_size", size)
-        elif size > GROWTH_BEFORE_COMPACTING * int(baseline):
+        elif size > max(GROWTH_BEFORE_COMPACTING * int(baseline), SMALL_FILE_BYTES):
             attach(self.con, fresh, "fresh")
             self.con.execute("copy from database lagbook to fresh; detach fresh")
             with self.detached():
