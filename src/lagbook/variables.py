@@ -58,7 +58,7 @@ class Catalogue:
         return {name: found[name] for name in sorted(names) if found.get(name)}
 
 
-CALENDAR = ("t", "day_of_year", "weekday", "month")
+CALENDAR = ("t", "day_of_year", "weekday", "month", "month_end", "half_day", "quarterly_expiry")
 BAR = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
 DERIVED = ("ret", "intraday", "hl_range", "rel_volume", "volatility")
 """The features that are computed from a ticker's own bars, and stored beside them."""

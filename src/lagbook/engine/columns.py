@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lagbook.engine import market
+from lagbook.engine.dates import of_days
 from lagbook.engine.inputs import Inputs
 from lagbook.engine.joins import find, newest_known, on_day, taken
 from lagbook.formula import Formula, Variable
@@ -60,7 +61,7 @@ class Columns:
             return self.values(variable, False)[places] + steps
         if variable.name in CALENDAR:
             return self.by_day(
-                lambda own, days: _of_date(variable.name, own.after(days, steps)), places
+                lambda own, days: of_days(variable.name, own, own.after(days, steps)), places
             )
         days = self.by_day(lambda own, days: own.after(days, steps), places)
         return self._from_sql(variable, on_day, days, places)
@@ -73,14 +74,20 @@ class Columns:
         wide = {name for name in formula.reads if catalogue[name].across_tickers}
         if not (peers or wide or formula.ranked):
             return np.zeros(len(self.rows.day), bool)
+        needed = formula.indispensable
+        needed_peers = {variable.ticker for variable in closing if variable in needed}
+        needs_market = any(variable.name == "market" for variable in needed)
 
         def waits(own: Hours, days: Ints) -> Bools:
             late = np.zeros(len(days), bool)
             for peer in peers:
                 seen, due = self._seen(peer, own, days)
-                late |= due & (find(self._peer(peer).rows.day, seen) < 0)
+                if peer in needed_peers:
+                    late |= due & (find(self._peer(peer).rows.day, seen) < 0)
+                elif (member := self.inputs.members.get(peer)) and member.awaited:
+                    late |= due & (member.last_day < seen)
             if "market" in wide:
-                late |= market.market_waits(self.inputs, own, days)
+                late |= market.market_waits(self.inputs, own, days, needs_market)
             if formula.ranked or wide - {"market"}:
                 late |= market.others_wait(self.inputs, own, days)
             return late
@@ -134,7 +141,7 @@ class Columns:
         if name == "t":
             early = np.bincount(rows.owners, rows.day < self.dates.first, len(self.tickers))
             return np.arange(len(rows.day)) - (rows.offsets[:-1] + early)[rows.owners]
-        return _of_date(name, rows.day)
+        return self.by_day(lambda own, days: of_days(name, own, days))
 
     def _market(self, as_known: bool) -> Floats:
         total, count = self.by_day(
@@ -192,12 +199,3 @@ class Columns:
 
 def _or_default(values: Floats, entry: Entry) -> Floats:
     return values if entry.default is None else np.where(np.isnan(values), entry.default, values)
-
-
-def _of_date(name: str, days: Ints) -> Floats:
-    dates = days.astype("datetime64[D]")
-    if name == "weekday":
-        return ((days + 3) % 7).astype(float)
-    if name == "month":
-        return (dates.astype("datetime64[M]").astype(np.int64) % 12 + 1).astype(float)
-    return (dates - dates.astype("datetime64[Y]")).astype(float) + 1

@@ -1,7 +1,7 @@
 """A formula's functions, evaluated over the rows of some tickers. Missing is NaN, and spreads."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -80,6 +80,9 @@ class Evaluator:
         inner, function = node.arguments[0], node.function
         if function == "diff":
             return self.value(inner, back) - self.value(inner, back + 1)
+        if function == "coalesce":
+            choices = [self.value(argument, back) for argument in node.arguments]
+            return reduce(lambda first, then: np.where(np.isnan(first), then, first), choices)
         if function in _EACH_ROW:
             arguments = [self.value(argument, back) for argument in node.arguments]
             values = _EACH_ROW[function](*arguments).astype(float, copy=False)

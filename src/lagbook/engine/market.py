@@ -29,8 +29,11 @@ def totals(inputs: Inputs, own: Hours, days: Ints, as_known: bool) -> Ints:
     return np.array([total, count])
 
 
-def market_waits(inputs: Inputs, own: Hours, days: Ints) -> Bools:
-    """Whether bars that the market needs are due by each close, and have not come."""
+def market_waits(inputs: Inputs, own: Hours, days: Ints, needed: bool) -> Bools:
+    """Whether the market's bars are due by each close, and have not come.
+
+    If its value is not `needed`, only bars that are still to come are waited for.
+    """
     if any(member.left_out for member in inputs.members.values()):
         return others_wait(inputs, own, days)
     groups = by_calendar(inputs, lambda member: member.in_market)
@@ -41,7 +44,7 @@ def market_waits(inputs: Inputs, own: Hours, days: Ints) -> Bools:
         expected |= due & (seen >= min(member.first_day for member in members))
         arrived |= due & (taken(sums.bars, find(sums.day, seen), 0) > 0)
         late |= due & (_before([m.last_day for m in members if m.awaited], seen) > 0)
-    return late | (expected & ~arrived) | (not groups)
+    return late | (needed & ((expected & ~arrived) | (not groups)))
 
 
 def others_wait(inputs: Inputs, own: Hours, days: Ints) -> Bools:

@@ -46,6 +46,14 @@ def calls(node: Node, *functions: str) -> list[Call]:
     return [n for n, _ in walk(node) if isinstance(n, Call) and n.function in functions]
 
 
+def indispensable(node: Node) -> set[Variable]:
+    """The variables under a node that have no stand-in for a missing value."""
+    if not isinstance(node, Call):
+        return {node} if isinstance(node, Variable) else set()
+    arguments = node.arguments[-1:] if node.function == "coalesce" else node.arguments
+    return {variable for argument in arguments for variable in indispensable(argument)}
+
+
 def identity(node: Node) -> str:
     """The same text for every spelling of an expression.
 
@@ -62,7 +70,7 @@ def _lags_inside(node: Node, lag: int) -> Node:
     if isinstance(node, Call):
         if node.function == "lag":
             return _lags_inside(node.arguments[0], lag + node.rows)
-        passed = 0 if node.function in ("rank", "minmax") else lag
+        passed = 0 if node.function in ("rank", "minmax", "coalesce") else lag
         node = replace(node, arguments=tuple(_lags_inside(x, passed) for x in node.arguments))
         lag -= passed
     return Call("lag", (node,), lag) if lag else node
@@ -77,6 +85,8 @@ def _spelt(node: Node) -> str:
             return name
         return f"{name}[{node.ticker if node.ticker.isalnum() else repr(node.ticker)}]"
     function, parts = node.function, [_spelt(x) for x in node.arguments]
+    if function == "coalesce":
+        return f"coalesce({', '.join(parts)})"
     if len(parts) == 1:
         inner = parts[0][1:-1] if parts[0].startswith("(") else parts[0]
         counted = node.rows > 1 or function in MOVING

@@ -3,6 +3,7 @@
 formula    = atom "~" term {"+" term | "-" "1"}
 term       = atom | lags(x, p) | poly(x, d) | fourier(x, k) | C(name) | "1" | "0"
 atom       = name ["[" ticker "]"] | function "(" arithmetic ["," whole number] ")"
+           | "coalesce(" arithmetic "," arithmetic {"," arithmetic} ")"
 arithmetic = atoms and numbers, with + - * / ^ < > == and brackets
 """
 
@@ -163,10 +164,11 @@ class _Parser:
         return [Term(name if ticker is None else f"{name}[{ticker}]", node)]
 
     def call(self, function: str, start: int, depth: int) -> list[Term]:
+        if function == "coalesce":
+            return [self.coalesce(depth + 1)]
         if function not in _PLAIN and function not in _COUNTED:
-            self.fail(
-                f"Unknown function {function}. {nearest(function, [*_COUNTED, *_PLAIN])}", start
-            )
+            hint = nearest(function, [*_COUNTED, *_PLAIN, "coalesce"])
+            self.fail(f"Unknown function {function}. {hint}", start)
         if function in _SEVERAL and depth:
             self.fail(f"{function}() makes several terms, so it stands alone, right of ~.", start)
         x = self.arithmetic(depth + 1)
@@ -182,6 +184,16 @@ class _Parser:
             return [_lag(x, count)]
         name = f"{function}({x.name}, {count})" if count else f"{function}({x.name})"
         return [Term(name, x.node if function == "I" else Call(function, (x.node,), count))]
+
+    def coalesce(self, depth: int) -> Term:
+        choices = [self.arithmetic(depth)]
+        while self.take(","):
+            choices.append(self.arithmetic(depth))
+        if len(choices) == 1:
+            self.fail("coalesce() needs a stand-in too, as in coalesce(x, 0).")
+        self.expect(")", "to close coalesce(")
+        name = f"coalesce({', '.join(choice.name for choice in choices)})"
+        return Term(name, Call("coalesce", tuple(choice.node for choice in choices)))
 
     def count(self, function: str) -> int:
         if not self.take(","):

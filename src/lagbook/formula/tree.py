@@ -4,7 +4,17 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from lagbook.errors import InputError, nearest
-from lagbook.formula.nodes import MOVING, Call, Node, Number, Variable, calls, identity, walk
+from lagbook.formula.nodes import (
+    MOVING,
+    Call,
+    Node,
+    Number,
+    Variable,
+    calls,
+    identity,
+    indispensable,
+    walk,
+)
 from lagbook.variables import BUILT_IN, CALENDAR, RETURNS, Catalogue
 
 __all__ = ["ALIASES", "Call", "Formula", "Node", "Number", "Term", "Variable", "error_at", "walk"]
@@ -90,6 +100,11 @@ class Formula:
     @property
     def variables(self) -> list[Variable]:
         return [variable for term in (self.target, *self.terms) for variable in term.variables]
+
+    @property
+    def indispensable(self) -> set[Variable]:
+        """The variables that `coalesce` gives no stand-in."""
+        return {v for term in (self.target, *self.terms) for v in indispensable(term.node)}
 
     @property
     def reads(self) -> frozenset[str]:

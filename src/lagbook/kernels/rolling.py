@@ -68,11 +68,11 @@ def std(values: Floats, offsets: Ints, rows: int) -> Floats:
 
 
 def ema(values: Floats, offsets: Ints, rows: int) -> Floats:
-    """The exponential mean with a span of so many rows. It passes over missing rows."""
+    """The exponential mean with a span of so many rows. It keeps its value over missing rows."""
     import pandas as pd
 
     found = np.empty(len(values))
     for start, end in pairwise(offsets.tolist()):
         own = pd.Series(values[start:end])
         found[start:end] = own.ewm(span=rows, min_periods=rows, adjust=False, ignore_na=True).mean()
-    return np.where(np.isnan(values), np.nan, found)
+    return found
