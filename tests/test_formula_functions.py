@@ -52,7 +52,10 @@ def panel(prices, formula, tickers=None, **settings):
         ("lag(max(x, 5), 2)", moving(5, "max").groupby(FRAME.ticker).shift(2)),
         ("ema(x, 9)", OWN.transform(lambda x: x.ewm(**EMA).mean())),
         ("coalesce(x, 0)", X.fillna(0)),
-        ("coalesce(lag(x, 40), log(y), -1)", OWN.shift(40).fillna(np.log(FRAME.y[FRAME.y > 0])).fillna(-1)),
+        (
+            "coalesce(lag(x, 40), log(y), -1)",
+            OWN.shift(40).fillna(np.log(FRAME.y[FRAME.y > 0])).fillna(-1),
+        ),
         ("rank(x)", FRAME.groupby("date").x.rank(pct=True)),
         ("month", FRAME.date.dt.month),
         ("I(x^0.5 > 1)", (X > 1).astype(float).where(X >= 0)),

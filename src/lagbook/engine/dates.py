@@ -15,6 +15,7 @@ _USUAL_DAYS = 11
 def of_days(name: str, hours: Hours, days: Ints) -> Floats:
     """A calendar variable on some days."""
     months = _months(days)
+    values: Ints | Bools
     if name == "weekday":
         values = (days + 3) % 7
     elif name == "month":
