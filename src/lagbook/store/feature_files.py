@@ -1,0 +1,134 @@
+"""One of the workspace's features/*.sql: its text, what it reads, and what identifies it."""
+
+import glob
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from lagbook.config.specs import digest
+from lagbook.errors import InputError
+from lagbook.sql import literal
+from lagbook.store.connection import Connection, nodes, value
+from lagbook.store.definitions import content_hash
+from lagbook.store.guard import require_one_select, tokens
+
+_MAKE_ROWS = ("range", "generate_series", "unnest", "repeat", "json_each", "json_tree")
+_READ_FILES = re.compile(r"read_\w+|parquet_scan")
+
+
+class FeatureError(InputError):
+    """Its words begin with the file at fault, and end without a full stop."""
+
+
+@dataclass(frozen=True)
+class FeatureFile:
+    name: str
+    query: str
+    """The select, with each path made absolute and each line where it was."""
+    relations: frozenset[str]
+    """The names that it reads from, in small letters."""
+    texts: frozenset[str]
+    """What it has in single quotes, which may be tickers or the names of series."""
+    aliases: frozenset[str]
+    """The names that it gives with `as`, in small letters."""
+    fingerprint: str
+    """Comments, spacing and the case of its words aside."""
+    data: str
+    """A hash of the files that it reads."""
+
+
+def label(name: str) -> str:
+    return f"features/{name}.sql"
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Put the file's name, and the line if DuckDB gives one, before whatever goes wrong."""
+    try:
+        yield
+    except FeatureError:
+        raise
+    except (duckdb.Error, InputError, OSError, UnicodeError) as error:
+        words, _, place = str(error).partition("\n\nLINE ")
+        line = f", line {place.partition(':')[0]}" if place else ""
+        cause = re.sub(r"^[\w ]+ Error: ", "", " ".join(words.splitlines()[:2]))
+        if isinstance(error, UnicodeError):
+            cause = "it is not UTF-8 text"
+        raise FeatureError(f"{label(name)}{line}: {cause[:300].rstrip('.! ')}") from None
+
+
+def read_feature(con: Connection, path: Path) -> FeatureFile:
+    name, root = path.stem, path.parent.parent
+    with blamed_on(name):
+        text = path.read_text(encoding="utf-8-sig")
+        require_one_select(con, text)
+        parts = list(nodes(json.loads(value(con, f"select json_serialize_sql({literal(text)})"))))
+        relations, patterns = _sources(parts)
+        query, contents = text, []
+        for pattern in sorted(patterns):
+            absolute = _absolute(root, pattern)
+            found = sorted(glob.glob(absolute, recursive=True))  # noqa: PTH207
+            if not found:
+                raise fault_at(name, text, pattern, f"there is no file {pattern} in the workspace")
+            contents += [(Path(each).name, content_hash(Path(each))) for each in found]
+            for quoted in (literal(pattern), f'"{pattern}"'):
+                query = query.replace(quoted, literal(absolute))
+    words = [t.text if t.is_string else t.word for t in tokens(text) if t.text != ";"]
+    aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
+    return FeatureFile(
+        name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),
+        digest(words), digest(contents),
+    )  # fmt: skip
+
+
+def fault_at(name: str, text: str, word: str, cause: str) -> FeatureError:
+    """An error on the first line that has the word outside a comment."""
+    sought = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.IGNORECASE)
+    lines = enumerate(text.split("\n"), start=1)
+    found = (f", line {n}" for n, line in lines if sought.search(line.partition("--")[0]))
+    return FeatureError(f"{label(name)}{next(found, '')}: {cause}")
+
+
+def _sources(parts: list[dict[str, Any]]) -> tuple[set[str], set[str]]:
+    """The relations and the patterns of files that a parse tree reads."""
+    relations, patterns = set(), set()
+    for part in parts:
+        if part.get("type") == "BASE_TABLE":
+            table, place = part["table_name"], [part["catalog_name"], part["schema_name"]]
+            if not any(place) and re.search(r"[./\\]", table):
+                patterns.add(table)
+            elif place in (["", ""], ["", "main"]):
+                relations.add(table.lower())
+            else:
+                relations.add(".".join([*filter(None, place), table]).lower())
+        elif part.get("type") == "TABLE_FUNCTION":
+            function = part["function"]["function_name"].lower()
+            if _READ_FILES.fullmatch(function):
+                patterns |= _texts(list(nodes(part["function"]["arguments"][:1])))
+            elif function not in _MAKE_ROWS:
+                relations.add(function)
+    # A common table expression may take a relation's name, and still read that relation.
+    for part in parts:
+        for named in part.get("cte_map", {}).get("map", []):
+            inside = list(nodes(named))
+            if any(node.get("type") == "RECURSIVE_CTE_NODE" for node in inside) or not any(
+                str(node.get("table_name")).lower() == named["key"].lower() for node in inside
+            ):
+                relations.discard(named["key"].lower())
+    return relations, patterns
+
+
+def _texts(parts: list[dict[str, Any]]) -> set[str]:
+    return {part["text"] for part in parts if part.get("kind") == "STRING"}
+
+
+def _absolute(root: Path, pattern: str) -> str:
+    if "://" in pattern:
+        raise InputError("a feature cannot read a URL. Make that a series in lagbook.toml")
+    return str(Path(glob.escape(str(root))) / Path(pattern).expanduser())
