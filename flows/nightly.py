@@ -33,6 +33,8 @@ def nightly(
         request = Request.of(run.config, tickers, models, last=as_of)
         fetched = steps.fetch(run, request.tickers)
         steps.check(run, request.tickers)
+        steps.load_series(run)
+        steps.build_features(run)
         forecasted = forecast(run, request)
         steps.score(run)
         steps.measure_risk(run, last=as_of)

@@ -19,6 +19,8 @@ def fetch(workspace: str, tickers: list[str] | None = None, reload: bool = False
         request = Request.of(run.config, tickers, None)
         fetched = steps.fetch(run, request.tickers, reload)
         steps.check(run, request.tickers)
+        steps.load_series(run, reload=reload)
+        steps.build_features(run)
         outcome = steps.finish(run, fetched, tickers=request.tickers, with_report=False)
     return final_state(run, outcome)
 
@@ -44,6 +46,8 @@ def backtest(
         request = Request.of(run.config, tickers, models, first=start, last=end)
         fetched = steps.read_files(run)
         steps.check(run, request.tickers)
+        steps.load_series(run, download=False)
+        steps.build_features(run)
         forecasted = forecast(run, request)
         steps.score(run)
         steps.measure_risk(run, start, end)

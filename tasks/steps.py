@@ -8,11 +8,11 @@ from prefect import get_run_logger
 
 from lagbook.concerns import grouped
 from lagbook.steps import check as checking
+from lagbook.steps import feature_files, load, risk, series
 from lagbook.steps import fetch as fetching
-from lagbook.steps import load, risk
 from lagbook.steps import publish as publishing
 from lagbook.steps import score as scoring
-from lagbook.steps.results import Checked, Fetched, Forecasted, Measured, Outcome, Scored
+from lagbook.steps.results import Checked, Fetched, Forecasted, Measured, Outcome, Renewed, Scored
 from lagbook.store.changes import unchecked
 from lagbook.store.runs import Run, timed
 from lagbook.tasks.policy import step
@@ -37,6 +37,20 @@ def check(run: Run, tickers: Sequence[str] = ()) -> Checked:
     """Check the bars that changed, build their features, and mark the results that they outdate."""
     with timed(run, "check"):
         return checking.check(run, tickers)
+
+
+@step(hours=2)
+def load_series(run: Run, download: bool = True, reload: bool = False) -> Renewed:
+    """Bring the user's series up to date from their files and, with `download`, their URLs."""
+    with timed(run, "fetch"):
+        return series.load_series(run, download=download, reload=reload)
+
+
+@step(hours=2)
+def build_features(run: Run) -> Renewed:
+    """Run the workspace's features/*.sql, and check those that changed for look-ahead."""
+    with timed(run, "check"):
+        return feature_files.build_features(run)
 
 
 @step(hours=2)

@@ -2,7 +2,7 @@
 
 from lagbook.engine import splitting
 from lagbook.engine.inputs import StoredInputs
-from lagbook.steps import check, fetch, plan, publish, recording, risk, score
+from lagbook.steps import check, feature_files, fetch, plan, publish, recording, risk, score, series
 from lagbook.steps.results import Outcome
 from lagbook.store.runs import start_run
 from lagbook.store.workspace import Workspace
@@ -12,6 +12,8 @@ def night(book, tickers=()):
     with start_run(Workspace(book.root), "run", whole=not tickers) as run:
         fetched = fetch.fetch(run, tickers)
         check.check(run, tickers)
+        series.load_series(run)
+        feature_files.build_features(run)
         planned = plan.plan(run, plan.Request(tickers))
         about, inputs = (planned.bars, planned.wanted), StoredInputs(run.con)
         fitted = [

@@ -20,7 +20,9 @@ BARS = market("ABC", 100)
 OWN = "over (partition by ticker order by date"
 WEEK = f"select ticker, date,\n  sum(ret) {OWN} rows 4 preceding) as week\nfrom features"
 RANK = "select ticker, date, rank() over (partition by date order by week) as place from week"
-MODELS = ols("week", "ret ~ lag(week)") + ols("place", "ret ~ lag(place)") + ols("ar", "ret ~ lag(ret)")
+MODELS = (
+    ols("week", "ret ~ lag(week)") + ols("place", "ret ~ lag(place)") + ols("ar", "ret ~ lag(ret)")
+)
 LEAKS = f"""
     select ticker, date,
         lead(ret) {OWN}) as tomorrow,
@@ -62,7 +64,9 @@ def test_the_manuals_examples_equal_pandas(tmp_path):
     expected = {
         "momentum from momentum": momentum,
         "rsi from rsi": 100 * ret.clip(lower=0).rolling(14).sum() / ret.abs().rolling(14).sum(),
-        "sector_ret from sector": ret.assign(**dict.fromkeys(["IBM", "MSFT"], (ret.IBM + ret.MSFT) / 2)),
+        "sector_ret from sector": ret.assign(
+            **dict.fromkeys(["IBM", "MSFT"], (ret.IBM + ret.MSFT) / 2)
+        ),
         "momentum_rank from ranks": (momentum.rank(axis=1) - 1) / 2,
     }
     for selected, oracle in expected.items():
@@ -76,7 +80,13 @@ def test_the_manuals_examples_equal_pandas(tmp_path):
 def test_leaks_are_refused_by_name_but_may_explain(tmp_path):
     models = ols("cheat", "ret ~ lag(centred)") + ols("fair", "ret ~ lag(sound) + lag(excess)")
     models += ols("explains", "ret ~ this_week") + '[models.peek]\nkind = "peek:Peek"\n'
-    book = book_with(tmp_path, BARS, models, leaks=LEAKS, later="select ticker, date, 2 * tomorrow as twice from leaks")
+    book = book_with(
+        tmp_path,
+        BARS,
+        models,
+        leaks=LEAKS,
+        later="select ticker, date, 2 * tomorrow as twice from leaks",
+    )
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / "peek.py").write_text(
         "class Peek:\n    def forecast(self, history, horizons):\n"
@@ -85,7 +95,9 @@ def test_leaks_are_refused_by_name_but_may_explain(tmp_path):
     for _ in range(2):
         assert night(book).exit_code == 3
         assert leaking(book) == {"tomorrow", "centred", "demeaned", "twice"}
-        refused = dict(book.query("select model, detail from concerns where model is not null").values)
+        refused = dict(
+            book.query("select model, detail from concerns where model is not null").values
+        )
         assert refused.keys() == {"cheat", "peek"}
         assert refused["cheat"].startswith("centred in features/leaks.sql looks ahead")
     assert set(book.query("from fits where status = 'ok'").model) == {"naive", "fair", "explains"}
@@ -94,7 +106,10 @@ def test_leaks_are_refused_by_name_but_may_explain(tmp_path):
 
     tokyo = walk("1.T", trading_days(100, calendar="XTKS"))
     night(book_with(tmp_path, pd.concat([BARS, tokyo]), ols("ar", "ret ~ lag(ret)")))
-    assert leaking(book) - {"tomorrow", "centred", "demeaned", "twice", "this_week"} == {"place", "excess"}
+    assert leaking(book) - {"tomorrow", "centred", "demeaned", "twice", "this_week"} == {
+        "place",
+        "excess",
+    }
 
 
 def test_a_series_is_cut_as_it_was_known(tmp_path):
@@ -106,7 +121,9 @@ def test_a_series_is_cut_as_it_was_known(tmp_path):
         day_before="select f.ticker, f.date, ret * value as fair from features f asof join series s on f.date > s.date",
         alone="select date, 2 * value as doubled, lead(value) over (order by date) as next from series",
     )
-    pd.DataFrame({"date": DAYS, "x": np.sin(np.arange(100))}).to_csv(tmp_path / "vix.csv", index=False)
+    pd.DataFrame({"date": DAYS, "x": np.sin(np.arange(100))}).to_csv(
+        tmp_path / "vix.csv", index=False
+    )
     assert night(book).exit_code == 0
     assert leaking(book) == {"early", "next"}
     rows = "select ret from forecasts where model = ? order by ticker, origin, horizon"
@@ -116,7 +133,10 @@ def test_a_series_is_cut_as_it_was_known(tmp_path):
 def test_an_edit_refits_what_depends_on_it_and_nothing_else(tmp_path):
     book = book_with(tmp_path, week=WEEK, ranked=RANK)
     night(book)
-    write(book, week=f"\ufeff-- A week.\r\n{WEEK.upper().replace('WEEK', 'week').replace(',', ' , /* */')};")
+    write(
+        book,
+        week=f"\ufeff-- A week.\r\n{WEEK.upper().replace('WEEK', 'week').replace(',', ' , /* */')};",
+    )
     assert refitted(book, night(book)) == {}
     write(book, ranked=RANK.replace("order by week", "order by -week"))
     assert refitted(book, night(book)).keys() == {"place"}
@@ -161,7 +181,9 @@ def test_a_broken_or_deleted_file_stops_only_its_readers_until_it_is_mended(tmp_
         if text == broken:
             found = {concern.model: concern.detail for concern in outcome.concerns}
             assert found.keys() == {None, "week", "place"}
-            assert all('features/week.sql, line 2: Referenced column "rett"' in d for d in found.values())
+            assert all(
+                'features/week.sql, line 2: Referenced column "rett"' in d for d in found.values()
+            )
     assert refitted(book, outcome) == {}
     (tmp_path / "features" / "ranked.sql").unlink()
     assert [concern.model for concern in night(book).concerns] == ["place"]
@@ -177,7 +199,10 @@ def test_each_kind_of_bad_file_is_named(tmp_path):
         "keyless": ("select 1 as one", "must select `ticker` and `date`"),
         "undated": ("select 'soon' as date", "something other than dates"),
         "prices": (WEEK.replace("week", "w2"), "the name prices is taken"),
-        "shadow": ("select ticker, date,\n1 as volatility from features", "line 2: lagbook has a variable named volatility"),
+        "shadow": (
+            "select ticker, date,\n1 as volatility from features",
+            "line 2: lagbook has a variable named volatility",
+        ),
         "x_again": (WEEK, "features/week.sql has a variable named week"),
         "raw": ("select ticker, date\nfrom prices", "line 2: it cannot read prices"),
         "circle": ("from circle", "in a circle"),
@@ -187,7 +212,9 @@ def test_each_kind_of_bad_file_is_named(tmp_path):
     }
     passes = "with recent as (from features) select *, ret > 0 as up, 1 / 0 as endless, 'a' as note from recent"
     files = {name: text for name, (text, _) in bad.items()}
-    book = book_with(tmp_path, settings=ols("m", "ret ~ lag(up) + lag(week)"), week=WEEK, passes=passes, **files)
+    book = book_with(
+        tmp_path, settings=ols("m", "ret ~ lag(up) + lag(week)"), week=WEEK, passes=passes, **files
+    )
     details = [concern.detail for concern in night(book).concerns]
     assert len(details) == len(bad)
     for name, (_, words) in bad.items():

@@ -45,7 +45,10 @@ def test_factors_and_lagged_vix_with_a_feature_agree_with_statsmodels(tmp_path):
         + ols("factors", "ret ~ ff_mkt_rf + ff_smb + ff_hml")
         + ols("ahead", "ret ~ lag(vix) + lag(week)"),
     )
-    write(book, week="select ticker, date, sum(ret) over (order by date rows 4 preceding) week from features")
+    write(
+        book,
+        week="select ticker, date, sum(ret) over (order by date rows 4 preceding) as week from features",
+    )
     assert night(book).concerns == ()
     assert book.value("select count(distinct name) from series") == 6
     assert book.value("select min(value) from series where name = 'oil'") == (

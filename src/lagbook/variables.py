@@ -29,6 +29,12 @@ class Entry:
     """What identifies a user's definition. It enters the spec of each model that reads it."""
     default: float | None = None
     """The value on a day that has none, if that is not missing."""
+    fault: str = ""
+    """Why it cannot be used at present, if so."""
+    looks_ahead: str = ""
+    """Why no model may forecast from it, if so."""
+    overdue_at: float | None = None
+    """From when its newest value is too old to forecast from, in seconds since 1970."""
     numeric: bool = True
     """False for a frame's column of another type, which is read only if a formula names it."""
 
@@ -51,6 +57,15 @@ class Catalogue:
     def with_entries(self, entries: Iterable[Entry]) -> "Catalogue":
         """A new entry takes the place of one of the same name."""
         return Catalogue(tuple({e.name: e for e in (*self.entries, *entries)}.values()))
+
+    def objection(self, names: Iterable[str], *, to_forecast: bool) -> str | None:
+        """Why these variables cannot be used, if they cannot."""
+        for entry in map(self.__getitem__, sorted(names)):
+            if entry.fault:
+                return f"{entry.name} cannot be used: {entry.fault}."
+            if entry.looks_ahead and to_forecast:
+                return f"{entry.looks_ahead}."
+        return None
 
     def fingerprints(self, names: Iterable[str]) -> dict[str, str]:
         """The fingerprints of those of the variables that have one, in the order of their names."""

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from lagbook.config.defaults import model_tables
+from lagbook.config.own_variables import presumed
 from lagbook.config.portfolios import Portfolio, parse_portfolios
+from lagbook.config.series import Series, parse_series
 from lagbook.config.settings import Frozen, Schedule, Settings, Texts, one_or_several
 from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
 from lagbook.errors import InputError, nearest
 from lagbook.models.registry import build, validated
-from lagbook.variables import BUILT_IN
 
 
 class _Scope(Frozen):
@@ -24,6 +25,7 @@ class Config:
     settings: Settings
     specs: tuple[Spec, ...]
     portfolios: dict[str, Portfolio]
+    series: dict[str, Series]
 
     @property
     def source(self) -> Source:
@@ -59,7 +61,7 @@ class Config:
 
 
 def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
-    """`folder` is the workspace, which may hold models of the user's."""
+    """`folder` is the workspace, which may hold models and features of the user's."""
     if isinstance(schedule := table.get("schedule"), dict):
         if stray := [key for key in schedule if key in Settings.model_fields]:
             raise InputError(f"{stray[0]} is under [schedule]. Move it above the first [table].")
@@ -86,7 +88,7 @@ def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
     settings = settings.model_copy(
         update={"tickers": spelt(settings.tickers), "benchmark": benchmark}
     )
-    specs = []
+    specs, series = [], parse_series(settings.series)
     for name, given in model_tables(settings.models, settings.default_models).items():
         prefix, own = f"models.{name}.", {"window": settings.window} | given
         scope = validated(_Scope, {"tickers": own.pop("tickers", None)}, prefix)
@@ -97,7 +99,8 @@ def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
             model.regression.require_tickers([spell(peer) for peer in model.regression.peers])
         specs.append(Spec(name, *model.for_its_target(spelt(scope.tickers)), benchmark))
         try:
-            specs[-1].bound(BUILT_IN)
+            reads = model.regression.reads if model.regression else ()
+            specs[-1].bound(presumed(reads, series, folder))
         except InputError as error:
             raise InputError(f"{prefix}formula: {error}") from None
-    return Config(settings, tuple(specs), parse_portfolios(settings.portfolios, spell))
+    return Config(settings, tuple(specs), parse_portfolios(settings.portfolios, spell), series)

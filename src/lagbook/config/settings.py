@@ -32,6 +32,15 @@ def one_or_several(tickers: Iterable[str]) -> str | tuple[str, ...] | None:
     return distinct[0] if len(distinct) == 1 else distinct or None
 
 
+def zone_name(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = nearest(name, sorted(available_timezones()))
+        raise ValueError(f"{name!r} is not a time zone. {hint}") from None
+    return name
+
+
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -54,12 +63,7 @@ class Schedule(Frozen):
     @field_validator("timezone")
     @classmethod
     def _check_timezone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            hint = nearest(name, sorted(available_timezones()))
-            raise ValueError(f"{name!r} is not a time zone. {hint}") from None
-        return name
+        return zone_name(name)
 
 
 class Outputs(Frozen):
@@ -105,6 +109,7 @@ class Settings(Outputs):
     schedule: Schedule = Field(default_factory=Schedule)
     default_models: Annotated[bool, Field(strict=True)] | None = None
     models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
+    series: dict[Text, dict[str, Any]] = Field(default={}, exclude=True, repr=False)
     portfolios: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)
 
     @field_validator("file_calendar", mode="before")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from lagbook.errors import InputError
 from lagbook.models.base import Model
 from lagbook.variables import Catalogue
 
@@ -23,6 +24,8 @@ class Spec:
     """What the model reads, each with its definition's fingerprint. `bound` fills it in."""
     hash: str = ""
     """Its `spec` in the ledger, which the store gives it."""
+    series: tuple[str, ...] = ()
+    """Those of its variables that it waits for when they are overdue."""
 
     @property
     def key(self) -> str:
@@ -39,13 +42,16 @@ class Spec:
         return self.model.pooled or bool(self.model.regression and self.model.regression.ranked)
 
     def bound(self, catalogue: Catalogue) -> "Spec":
-        """Raises an InputError if the model needs a variable that the catalogue lacks."""
+        """Raises an InputError if the model needs a variable that is missing or cannot be used."""
         model = self.model.bound(catalogue)
         names = {name for name in model.variables if name in catalogue}
         if model.regression:
             names |= set(model.regression.reads)
         variables = {name: catalogue[name].fingerprint for name in sorted(names)}
-        return replace(self, model=model, variables=variables)
+        if objection := catalogue.objection(names, to_forecast=model.forecasts):
+            raise InputError(objection)
+        series = tuple(name for name in variables if catalogue[name].overdue_at)
+        return replace(self, model=model, variables=variables, series=series)
 
     @property
     def settings(self) -> str:

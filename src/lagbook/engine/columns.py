@@ -67,19 +67,21 @@ class Columns:
         return self._from_sql(variable, on_day, days, places)
 
     def waiting(self, formula: Formula) -> Bools:
-        """Whether a bar of another ticker is due by each row's close, and has not come."""
+        """Whether another ticker's bar or a series' row is due by each close, and has not come."""
         catalogue = self.inputs.catalogue
+        series = [catalogue[name] for name in formula.reads if formula.predictive]
+        overdue = [e.overdue_at for e in series if e.overdue_at and e.known != Known.IN_ADVANCE]
         closing = [v for v in formula.variables if catalogue[v.name].known == Known.AT_CLOSE]
         peers = {variable.ticker for variable in closing if variable.ticker}
         wide = {name for name in formula.reads if catalogue[name].across_tickers}
-        if not (peers or wide or formula.ranked):
+        if not (peers or wide or formula.ranked or overdue):
             return np.zeros(len(self.rows.day), bool)
         needed = formula.indispensable
         needed_peers = {variable.ticker for variable in closing if variable in needed}
         needs_market = any(variable.name == "market" for variable in needed)
 
         def waits(own: Hours, days: Ints) -> Bools:
-            late = np.zeros(len(days), bool)
+            late = own.closes_at[own.at(days)] > min(overdue, default=np.inf)
             for peer in peers:
                 seen, due = self._seen(peer, own, days)
                 if peer in needed_peers:

@@ -12,7 +12,7 @@ import re
 from functools import lru_cache
 from typing import NoReturn
 
-from lagbook.errors import nearest
+from lagbook.errors import InputError, nearest
 from lagbook.formula.nodes import MOVING, Call, Node, Number, Variable
 from lagbook.formula.tree import ALIASES, Formula, Term, error_at
 from lagbook.variables import BUILT_IN, Catalogue, Known
@@ -46,6 +46,8 @@ def parse(text: str, catalogue: Catalogue | None = None) -> Formula:
     formula = _Parser(text, catalogue or BUILT_IN).formula()
     if catalogue is not None:
         formula.require_variables(catalogue)
+        if objection := catalogue.objection(formula.reads, to_forecast=formula.predictive):
+            raise InputError(objection)
     return formula
 
 

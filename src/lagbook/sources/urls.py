@@ -27,7 +27,7 @@ def download(url: str, target: Path) -> None:
     except InputError as error:
         raise InputError(f"{error}\nSet it where the night runs.") from None
     if failure := Patience(PAUSES).ask(lambda: _attempt(address, target)):
-        raise InputError(f"{failure.reason}\n{failure.remedy}")
+        raise InputError(f"{failure.cause}\n{failure.remedy}")
 
 
 def _is_not_a_request(record: logging.LogRecord) -> bool:

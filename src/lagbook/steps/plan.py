@@ -15,6 +15,7 @@ from lagbook.engine.splitting import Wanted
 from lagbook.errors import InputError, LagbookError, nearest
 from lagbook.models.base import Bools, Ints, Origins
 from lagbook.sources.calendars import as_days
+from lagbook.steps.missing_variables import why_missing
 from lagbook.steps.review import ticker_concerns
 from lagbook.store import concerns, ledger, specs
 from lagbook.store.catalogue import catalogue
@@ -126,7 +127,7 @@ def _current_specs(run: Run, everyone: Sequence[str]) -> list[Spec]:
         try:
             bound.append(spec.bound(variables))
         except InputError as error:
-            detail = str(error).splitlines()[0].rstrip(".")
+            detail = (why_missing(run, spec) or str(error)).splitlines()[0].rstrip(".")
             remedy = "Mend the model in lagbook.toml, or what it reads."
             broken.append(Concern("model_not_run", detail, remedy, model=spec.name))
     concerns.replace(run.con, "plan", broken)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from lagbook.concerns import Concern
 from lagbook.steps.check import check
+from lagbook.steps.feature_files import build_features
 from lagbook.steps.results import Outcome
 from lagbook.steps.review import review
 from lagbook.steps.risk import measure_risk
 from lagbook.steps.score import score
+from lagbook.steps.series import load_series
 from lagbook.store import concerns, ledger
 from lagbook.store import publish as publishing
 from lagbook.store.runs import Run, record_end, timed
@@ -68,6 +70,8 @@ def conclude_edit(run: Run, bars: int = 0, only: Sequence[str] = ()) -> Outcome:
     """End a command that changed the stored prices and fits nothing."""
     with timed(run, "check"):
         check(run)
+        load_series(run, download=False)
+        build_features(run)
     if ledger.has_forecasts(run.con):
         with timed(run, "score"):
             score(run)

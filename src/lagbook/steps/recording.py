@@ -72,9 +72,12 @@ def _gathered(plan: Plan, work: Work, results: Sequence[Fitted]) -> tuple[Tables
 def _waits_for(spec: Spec) -> str:
     benchmark = [spec.benchmark] if isinstance(spec.benchmark, str) else spec.benchmark
     names = [*spec.peers, *(benchmark or () if "market" in spec.variables else ())]
-    if spec.reads_other_tickers or ("market" in spec.variables and not benchmark) or not names:
+    if spec.reads_other_tickers or ("market" in spec.variables and not benchmark):
         names.append("the other tickers")
-    return f"it needs this day's prices of {' or '.join(names)}"
+    needs = [f"a newer value of {' or '.join(spec.series)}"] if spec.series else []
+    if names or not needs:
+        needs.append(f"this day's prices of {' or '.join(names or ['the other tickers'])}")
+    return f"it needs {', or '.join(needs)}"
 
 
 def _reached(plan: Plan, work: Work, tables: Tables, waiting: Ints) -> Table:

@@ -33,6 +33,19 @@ class Checked:
 
 
 @dataclass(frozen=True)
+class Renewed:
+    """Of the user's series, or of the feature files."""
+
+    what: str
+    count: int
+    renewed: list[str]
+    """Those that were read or built again, because their inputs had changed."""
+
+    def __str__(self) -> str:
+        return f"{self.count:,} {self.what}; renewed: {listed(self.renewed) or 'none'}."
+
+
+@dataclass(frozen=True)
 class Forecasted:
     as_of: date | None = None
     """The newest origin."""

@@ -75,7 +75,6 @@ def _file(run: Run, series: Series) -> Path:
     from lagbook.sources.urls import download
 
     path = run.workspace.scratch / "the download"
-    path.parent.mkdir(exist_ok=True)
     download(series.url, path)
     return path
 

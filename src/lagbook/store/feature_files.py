@@ -16,7 +16,7 @@ from lagbook.errors import InputError
 from lagbook.sql import literal
 from lagbook.store.connection import Connection, nodes, value
 from lagbook.store.definitions import content_hash
-from lagbook.store.guard import require_one_select, tokens
+from lagbook.store.guard import require_one_select, tokens_of
 
 _MAKE_ROWS = ("range", "generate_series", "unnest", "repeat", "json_each", "json_tree")
 _READ_FILES = re.compile(r"read_\w+|parquet_scan")
@@ -79,7 +79,7 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
             contents += [(Path(each).name, content_hash(Path(each))) for each in found]
             for quoted in (literal(pattern), f'"{pattern}"'):
                 query = query.replace(quoted, literal(absolute))
-    words = [t.text if t.is_string else t.word for t in tokens(text) if t.text != ";"]
+    words = [t.text if t.is_string else t.word for t in tokens_of(text) if t.text != ";"]
     aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
     return FeatureFile(
         name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),

@@ -90,7 +90,9 @@ def run_feature(con: Connection, file: FeatureFile, into: str) -> Shape:
             typed += [f"if(isfinite({quoted}), {quoted}, null) as " * (kind in _FLOATS) + quoted]
         target = identifier(into)
         try:
-            con.execute(f"create or replace temp table {target} as from _raw select {', '.join(typed)}")
+            con.execute(
+                f"create or replace temp table {target} as from _raw select {', '.join(typed)}"
+            )
         except duckdb.ConversionException:
             raise InputError("its `date` column holds something other than dates") from None
         con.execute("drop table _raw")
@@ -158,4 +160,6 @@ def tickers_in(con: Connection, table: str) -> set[str]:
 
 def stamps(con: Connection) -> dict[str, str | None]:
     """For `features` and `series`, a text that changes whenever the relation does."""
-    return dict(zip(("features", "series"), con.execute(sql.read("own/stamps")).fetchall()[0], strict=True))
+    return dict(
+        zip(("features", "series"), con.execute(sql.read("own/stamps")).fetchall()[0], strict=True)
+    )

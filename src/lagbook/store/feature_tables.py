@@ -33,7 +33,9 @@ def store(con: Connection, name: str, made: str, shape: Shape, variables: list[s
             for variable in variables:
                 changes.record(con, variable, {None: first})
         return
-    exact = [f"old.{c} is distinct from new.{c}" for c in map(identifier, ("_present", *shape.others))]
+    exact = [
+        f"old.{c} is distinct from new.{c}" for c in map(identifier, ("_present", *shape.others))
+    ]
     anything = " or ".join([*exact, *differs(con, made, shape.numbers, ROUNDING)])
     tests = [anything, *differs(con, made, variables, NOISE)]
     rewritten, *changed = first_differences(con, table, made, shape, tests)
@@ -47,7 +49,9 @@ def store(con: Connection, name: str, made: str, shape: Shape, variables: list[s
     later = "stored.date >= _since.date" + " and stored.ticker = _since.ticker" * shape.by_ticker
     con.execute(f"delete from {table} stored using _since where {later}")
     order = ", ".join(shape.keys)
-    con.execute(f"insert into {table} from {made} stored semi join _since on {later} order by {order}")
+    con.execute(
+        f"insert into {table} from {made} stored semi join _since on {later} order by {order}"
+    )
 
 
 def drop(con: Connection, name: str) -> None:

@@ -32,7 +32,7 @@ _BEFORE_A_PATH = frozenset({"or", "replace", "database", "if", "not", "exists"})
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 
-class _Token(NamedTuple):
+class Token(NamedTuple):
     text: str
     is_string: bool
 
@@ -43,12 +43,12 @@ class _Token(NamedTuple):
 
 def guarded(con: Connection, workspace: Workspace, text: str, parameters: Parameters = ()) -> str:
     """Run all of a user's statements but the last, and give that one, checked, to be run."""
-    _refuse_other_ways_to_write(_tokens(text))
+    _refuse_other_ways_to_write(tokens_of(text))
     statements = [statement.query for statement in con.extract_statements(text)]
     if not statements:
         raise InputError('The query is empty. Try `lagbook sql "from scoreboard"`.')
     for remaining, statement in zip(reversed(range(len(statements))), statements, strict=True):
-        for path in _paths_written(con, _tokens(statement), parameters):
+        for path in _paths_written(con, tokens_of(statement), parameters):
             if _is_own(workspace, path):
                 raise InputError(
                     f"Queries here are read-only, and cannot attach or write to {path}: the "
@@ -61,7 +61,7 @@ def guarded(con: Connection, workspace: Workspace, text: str, parameters: Parame
 
 def require_one_select(con: Connection, text: str) -> None:
     """Refuse all but one select that only reads. That is safe on a connection that can write."""
-    _refuse_other_ways_to_write(_tokens(text))
+    _refuse_other_ways_to_write(tokens_of(text))
     kinds = [statement.type for statement in con.extract_statements(text)]
     if kinds == [duckdb.StatementType.MULTI]:
         raise InputError("A PIVOT here must list its columns, as in `on name in ('a', 'b')`.")
@@ -76,17 +76,17 @@ def require_one_select(con: Connection, text: str) -> None:
         raise InputError("It must only read: a select here cannot change or export anything.")
 
 
-def _tokens(text: str) -> list[_Token]:
+def tokens_of(text: str) -> list[Token]:
     source = text.encode()  # DuckDB counts in bytes
     starts = [*duckdb.tokenize(text), (len(source), None)]
     return [
-        _Token(source[start:end].decode().strip(), kind == duckdb.token_type.string_const)
+        Token(source[start:end].decode().strip(), kind == duckdb.token_type.string_const)
         for (start, kind), (end, _) in pairwise(starts)
         if kind != duckdb.token_type.comment
     ]
 
 
-def _refuse_other_ways_to_write(tokens: list[_Token]) -> None:
+def _refuse_other_ways_to_write(tokens: list[Token]) -> None:
     words = [token.word for token in tokens]
     if ("import", "database") in pairwise(words):
         words.append("import_database")
@@ -94,7 +94,7 @@ def _refuse_other_ways_to_write(tokens: list[_Token]) -> None:
         raise InputError(f"Queries here are read-only, so {min(found)} cannot be used.")
 
 
-def _paths_written(con: Connection, tokens: list[_Token], parameters: Parameters) -> Iterator[str]:
+def _paths_written(con: Connection, tokens: list[Token], parameters: Parameters) -> Iterator[str]:
     """The path after each ATTACH, EXPORT DATABASE and COPY ... TO, as DuckDB will read it."""
     words = [token.word for token in tokens]
     depths = list(accumulate((word == "(") - (word == ")") for word in words))
@@ -109,7 +109,7 @@ def _paths_written(con: Connection, tokens: list[_Token], parameters: Parameters
 
 
 def _path_at(
-    con: Connection, tokens: list[_Token], depths: list[int], start: int, parameters: Parameters
+    con: Connection, tokens: list[Token], depths: list[int], start: int, parameters: Parameters
 ) -> str:
     """A path is text in quotes, a parameter, an expression in brackets, or a bare name."""
     first, end = tokens[start], start + 1
@@ -127,7 +127,7 @@ def _path_at(
     return str(value(con, "select " + "\n".join(expression)))
 
 
-def _bound(tokens: list[_Token], at: int, parameters: Parameters) -> str:
+def _bound(tokens: list[Token], at: int, parameters: Parameters) -> str:
     """A token's text, with a parameter's value in the place of its mark."""
     text = tokens[at].text
     if text == "?":

@@ -1,6 +1,6 @@
 """The look-ahead check: a feature file is run again on what was known at some past instants.
 
-A value that was due by then, and that differs from the one made from all the data, has looked ahead.
+A value that was due by then, and differs from the one made from all the data, has looked ahead.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -100,7 +100,9 @@ class Trial:
     def _spans(self, table: str) -> list[Span]:
         """The first and last day of each variable that has values."""
         query = f"select min(date), max(date) from {table} where {{}} is not null"
-        found = (self.con.execute(query.format(identifier(v))).fetchall()[0] for v in self.variables)
+        found = (
+            self.con.execute(query.format(identifier(v))).fetchall()[0] for v in self.variables
+        )
         return [(first, last) for first, last in found if first]
 
     def _moved(self, tests: Sequence[str], among: str) -> dict[str, date]:
@@ -126,7 +128,9 @@ class Trial:
             for day in _spread(list(shared), spans, shared):
                 number = np.array([(day - _EPOCH).days])
                 seen = {name: each.seen_from(own, number)[0][0] for name, each in hours.items()}
-                last_days = {name: _EPOCH + timedelta(max(int(n), -99_999)) for name, n in seen.items()}
+                last_days = {
+                    name: _EPOCH + timedelta(max(int(n), -99_999)) for name, n in seen.items()
+                }
                 cut = Cut(last_days | {calendar: day}, float(own.earliest_close[own.at(number)][0]))
                 due = sql.read("own/bars_shown").format(
                     keys=keys, calendar=literal(calendar), day=literal(day)
@@ -146,7 +150,7 @@ class Trial:
 def _spread(
     days: Sequence[date], spans: Sequence[Span], merit: Mapping[date, int] | None = None
 ) -> list[date]:
-    """A few of the days, with one at least in each span. A nearby day of more merit is preferred."""
+    """A few of the days, with one at least in each span. Of nearby days, the most merit wins."""
     if not spans:
         return []
 

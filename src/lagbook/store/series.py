@@ -45,7 +45,7 @@ def known_at(series: Series) -> str:
 
 def rows_of(variable: str) -> str:
     """The SQL of a variable's entry in the catalogue."""
-    return f"select * from internal.series where name = {literal(variable)}"
+    return f"select * exclude (series, name) from internal.series where name = {literal(variable)}"
 
 
 def replace(con: Connection, name: str, series: Series, values: Values | None, reach: int) -> None:
