@@ -121,7 +121,8 @@ def test_the_market_is_the_other_modelled_tickers_or_the_benchmarks(con):
 def test_the_market_is_redone_from_the_first_changed_day(con):
     def correct(ticker, day):
         where = f"where ticker = '{ticker}'"
-        con.execute(f"update internal.daily set ret = 0.05 {where} and date = ?", [day])
+        risen = "previous_adj_close = adj_close / exp(0.05)"
+        con.execute(f"update internal.checked_bars set {risen} {where} and date = ?", [day])
         con.execute(f"update internal.market_members set stale_from = ? {where}", [day])
         update_market(con, None, ["A", "B"])
 

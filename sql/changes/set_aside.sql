@@ -10,5 +10,5 @@ from internal.daily
 join outdated using (ticker)
 where date >= dirty_from or date < coalesce(first_date, 'infinity');
 
-delete from internal.daily using replaced
-where daily.ticker = replaced.ticker and daily.date = replaced.date
+delete from internal.checked_bars old using replaced
+where old.ticker = replaced.ticker and old.date = replaced.date

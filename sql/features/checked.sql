@@ -47,7 +47,7 @@ scaled as (
 )
 
 select
-    ticker, date, calendar, day_number, closes_at,
+    ticker, date, calendar, closes_at,
     open * range_scale as open,
     high * range_scale as high,
     low * range_scale as low,

@@ -1,15 +1,16 @@
 -- Adds the temporary `new_bands` to internal.bands. A backtest's band gives way, and a live one stays.
+-- $since is the first new origin, which spares reading the rest.
 insert into internal.unscored
 select ticker, null, min(origin)
 from new_bands
-semi join internal.bands using (ticker, origin, horizon, live_run)
+semi join (from internal.bands where origin >= $since) using (ticker, origin, horizon, live_run)
 group by ticker;
 
 delete from internal.bands old using new_bands new
-where old.live_run = 0 and new.live_run = 0
+where old.origin >= $since and old.live_run = 0 and new.live_run = 0
     and (old.ticker, old.origin, old.horizon) = (new.ticker, new.origin, new.horizon);
 
 insert into internal.bands by name
-from new_bands anti join internal.bands using (ticker, origin, horizon, live_run);
+from new_bands anti join (from internal.bands where origin >= $since) using (ticker, origin, horizon, live_run);
 
 drop table new_bands

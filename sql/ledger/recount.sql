@@ -1,19 +1,7 @@
--- Sets the newest origins in internal.progress from internal.fits and internal.forecasts, after rows
--- have gone from those.
+-- Sets the newest origins in internal.progress to the temporary `newest_origins`, and drops that.
 create or replace temp table counted as
-with newest as (
-    select model, spec, ticker, max(origin) filter (is_fit) as newest_fit,
-        max(origin) filter (not is_fit) as newest_forecast
-    from (
-        select model, spec, ticker, origin, true as is_fit from internal.fits
-        union all
-        select model, spec, ticker, origin, false from internal.forecasts
-    )
-    group by all
-),
-
 -- Two rows for one key come of a rename, after which nothing counts as done.
-known as (
+with known as (
     select
         model, spec, ticker,
         if(count(*) = 1, min(done_from), null) as done_from,
@@ -25,9 +13,10 @@ known as (
 )
 
 select model, spec, ticker, newest_fit, newest_forecast, done_from, done_to, horizons, stale_from
-from newest
+from newest_origins
 left join known using (model, spec, ticker);
 
 delete from internal.progress;
 insert into internal.progress from counted;
-drop table counted
+drop table counted;
+drop table newest_origins

@@ -1,4 +1,4 @@
--- Format 2: the user's variables, the tickers that make up the market, and `volatility`.
+-- Format 2: the user's variables, and the tickers that make up the market.
 create table internal.variables (
     step varchar not null,  -- the step that added the entry, and that withdraws it
     name varchar not null,
@@ -55,14 +55,3 @@ select
 from internal.daily
 where ticker in (select ticker from internal.market_members where in_market)
 group by all;
-
-alter table internal.daily add column volatility double;
-
-update internal.daily
-set volatility = greatest(1e-4, coalesce(
-    sqrt(pow(ret - intraday, 2) + case when hl_range is not null then
-        greatest(0, pow(hl_range, 2) / 2 - (2 * ln(2) - 1) * pow(intraday, 2))
-    end),
-    abs(ret)
-))
-where ret is not null;

@@ -8,7 +8,7 @@ with legs as materialized (
 ),
 
 closes as materialized (
-    select ticker, date, day_number, closes_at, adj_close
+    select ticker, date, closes_at, adj_close
     from internal.daily
     where ticker in (select ticker from legs) and adj_close > 0
 ),
@@ -16,10 +16,11 @@ closes as materialized (
 -- A ticker's price is known until its first missing bar is due. A retired one keeps its last price.
 known as (
     select ticker, if(retired, 'infinity'::double, following.closes_at) as until
-    from (select ticker, max(day_number) as newest from closes group by all)
+    from (select ticker, max(date) as date from closes group by all)
     join internal.tickers using (ticker)
+    join internal.calendar_days newest using (calendar, date)
     join internal.calendar_days following
-        on following.calendar = tickers.calendar and is_open and following.day_number = newest + 1
+        on following.calendar = tickers.calendar and is_open and following.day_number = newest.day_number + 1
 ),
 
 spans as materialized (

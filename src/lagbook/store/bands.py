@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from lagbook import sql
 from lagbook.store import schema
-from lagbook.store.connection import Connection, registered
+from lagbook.store.connection import Connection, registered, value
+from lagbook.store.scripts import run_script
 
 if TYPE_CHECKING:
     from lagbook.models.tables import Table
@@ -43,7 +44,7 @@ def store(con: Connection, spec: str, bands: "Table", fits: Any) -> None:
     """`bands` has the stored columns, with `origin` in days since 1970."""
     with registered(con, arrays=bands, fits=fits):
         con.execute(f"create temp table new_bands as {sql.read('ledger/new_bands')}", [spec])
-        con.execute(sql.read("ledger/add_bands"))
+        run_script(con, "ledger/add_bands", since=value(con, "select min(origin) from new_bands"))
         if len(fits["term"]):
             con.execute(
                 "insert into internal.band_coefficients by name select *, ? as spec from fits",

@@ -1,10 +1,11 @@
 """Making the ledger follow its inputs: what is void, what must go, and what must be made again."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from lagbook import sql
 from lagbook.store import bands
 from lagbook.store.connection import Connection, value
+from lagbook.store.scripts import run_script
 
 CORRECTION_LIMIT = 0.01
 """A live forecast is void once its origin close has been corrected by more than this."""
@@ -16,6 +17,9 @@ FOLLOWING_ROWS = {
     "coefficients": "true",
 }
 """Which rows of each table follow their inputs. The others are live, and are kept."""
+
+_MARGIN = timedelta(days=40)
+"""It reaches back to the fit of a month's first trading day."""
 
 
 def follow_changes(con: Connection) -> int:
@@ -52,10 +56,16 @@ def _follow_bars(con: Connection, since: date) -> int:
         query = sql.read("ledger/drop_orphans").format(table=table, may_go=may_go)
         dropped += con.execute(query, {"since": since}).fetchall()[0][0]
     if voided or lifted or dropped:
-        recount(con)
+        recount(con, since)
     return int(voided)
 
 
-def recount(con: Connection) -> None:
-    """Find each model's newest origins again, after rows have gone."""
+def recount(con: Connection, since: date = date.min) -> None:
+    """Find each model's newest origins again, after rows from some day on have come or gone.
+
+    The ledger is read from a little before that day, and whole only if that leaves any in doubt.
+    """
+    for first in (since - _MARGIN, date.min) if since > date.min + _MARGIN else (date.min,):
+        if not run_script(con, "ledger/newest_origins", since=first):
+            break
     con.execute(sql.read("ledger/recount"))

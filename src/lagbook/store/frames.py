@@ -52,7 +52,7 @@ def _columns(
 def features(bars: Arrays, names: Collection[str]) -> dict[str, Floats]:
     """Features of bars, from the columns that `READS` lists for them."""
     every = {column for columns in READS.values() for column in columns}
-    return _columns("features/daily", "paired", bars, every, names)
+    return _columns("views/internal/daily", "checked_bars", bars, every, names)
 
 
 def aligned(name: str, **columns: Any) -> Floats:

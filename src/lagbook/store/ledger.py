@@ -13,6 +13,7 @@ from lagbook.models.tables import Table
 from lagbook.store.connection import Connection, registered, value
 from lagbook.store.design import SERIES
 from lagbook.store.following import FOLLOWING_ROWS
+from lagbook.store.scripts import run_script
 
 NEVER = 2_000_000
 """A day after every other."""
@@ -110,7 +111,7 @@ def append(
     with registered(con, arrays=table):
         if name == "fits":
             con.execute(f"create temp table new_fits as {rows}", constants)
-            con.execute(sql.read("ledger/add_fits"))
+            run_script(con, "ledger/add_fits", since=as_date(table["origin"].min()))
         else:
             con.execute(f"insert into internal.{name} by name {rows}", constants)
 

@@ -104,5 +104,7 @@ def _drop_views(con: Connection) -> None:
     needed = {(schema, name) for _, schema, name in views.built_in()}
     for kind, schema, name in objects(con, "lagbook"):
         was_built_in = kind != "table" and (kind, schema, name) in earlier
-        if kind in RELATIONS and (was_built_in or (schema, name.casefold()) in needed):
+        is_ours_to_migrate = (kind, schema) == ("table", "internal")
+        is_in_the_way = (schema, name.casefold()) in needed and not is_ours_to_migrate
+        if kind in RELATIONS and (was_built_in or is_in_the_way):
             con.execute(f"drop {kind} {identifier(schema, name)}")
