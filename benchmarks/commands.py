@@ -1,117 +1,62 @@
-"""Whole commands, by wall time: `python -m benchmarks.commands [PART...]`.
+"""Whole commands, by wall time: `python -m benchmarks.commands [PART...] [--tickers N...]`.
 
 The unit is an empty Prefect flow on Prefect's temporary server, timed in the same run.
 """
 
-import os
 import re
 import shutil
-import statistics
-import subprocess
-import sys
-import tempfile
-import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 import pandas as pd
-import psutil
 
+from benchmarks import timing
 from benchmarks.bands_data import STOCKS
+from benchmarks.timing import (
+    FILES,
+    FIRST_RUN,
+    MODELS,
+    NIGHTS,
+    megabytes,
+    python,
+    save_stocks,
+    timed,
+    typical,
+)
 from tests.book import Book, market
 from tests.fake_yahoo import FakeYahoo
 from tests.shared import ROOT
 
 EMPTY_FLOW = "from prefect import flow\nflow(lambda: None, name='empty')()"
-QUIET = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
-LAST_DAY = "2024-03-08"
-
-
-def timed(command: list[str], **env: str) -> tuple[float, float]:
-    """Seconds, and the peak GB of the process and its children together."""
-    start, peaks, done = time.perf_counter(), [0], threading.Event()
-    process = subprocess.Popen(
-        command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-
-    def watch() -> None:
-        while not done.wait(0.2):
-            with suppress(psutil.Error):
-                parent = psutil.Process(process.pid)
-                peaks.append(sum(p.memory_info().rss for p in (parent, *parent.children(True))))
-
-    threading.Thread(target=watch).start()
-    code = process.wait()
-    done.set()
-    assert code == 0, command
-    return time.perf_counter() - start, max(peaks) / 1e9
-
-
-def typical(command: list[str], runs: int) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        subprocess.run(command, capture_output=True, check=True)
-        return time.perf_counter() - start
-
-    return statistics.median([once() for _ in range(runs + 1)][1:])
-
-
-def python(code: str) -> list[str]:
-    return [sys.executable, "-c", code]
+LAST_DAY = NIGHTS[-1]
 
 
 def row(work: str, seconds: float, peer: float, of: str = "units", note: str = "") -> None:
     print(f"| {work} | {seconds:.2f} s | {seconds / peer:.2f} {of} | {note} |", flush=True)
 
 
-def save_stocks(book: Book, copies: int, last: str) -> Book:
-    """The 500 stocks, and copies of them with noise added to each bar."""
-    duckdb.execute(
-        f"""
-        copy (
-            select * exclude (copy, noise) replace (
-                ticker || if(copy = 0, '', '_' || copy) as ticker,
-                open * noise as open, high * noise as high, low * noise as low,
-                close * noise as close, adj_close * noise as adj_close
-            )
-            from (
-                select *, if(copy = 0, 1, 0.995 + hash(ticker, date, copy) % 1000 / 1e5) as noise
-                from '{STOCKS}', range({copies}) copies(copy) where date <= '{last}'
-            )
-            order by 1, date
-        ) to '{book.root / "prices.parquet"}'
-        """
-    )
-    return book.settings('source = "files"\nfiles = ["prices.parquet"]')
+def nights(folder: Path, tickers: int, models: str, unit: float) -> None:
+    """A first run, and the middle one of three nights."""
+    book = Book(folder / "nights").settings(FILES + MODELS[models])
+
+    def run(day: str) -> tuple[float, float, dict[str, float]]:
+        return *timed(save_stocks(book, tickers, day).command("run")), timing.steps(book)
+
+    def show(work: str, seconds: float, peak: float, steps: dict[str, float]) -> None:
+        sizes = f"{peak:.1f} GB of memory; file {megabytes(book.published):,.0f} MB; "
+        sizes += f"report {megabytes(book.root / 'reports' / 'latest.html'):.1f} MB"
+        row(f"{work}, {tickers:,} tickers, {models}", seconds, unit, note=sizes)
+        row("its steps together", sum(steps.values()), unit, note=timing.listed(steps))
+
+    show("the first run", *run(FIRST_RUN))
+    show("a night", *sorted(map(run, NIGHTS), key=lambda night: night[0])[1])
+    shutil.rmtree(book.root)
 
 
-def nights(folder: Path, copies: int, unit: float) -> Book:
-    book = save_stocks(Book(folder / f"stocks{copies}"), copies, "2024-03-05")
-    seconds, peak = timed(book.command("run"))
-    row(f"the first run, {500 * copies:,} tickers", seconds, unit, note=f"{peak:.1f} GB")
-    results = [
-        timed(save_stocks(book, copies, f"2024-03-0{day}").command("run")) for day in (6, 7, 8)
-    ]
-    seconds, peak = sorted(results)[1]
-    size = (book.root / "reports" / "latest.html").stat().st_size / 1e6
-    row(
-        f"a night, {500 * copies:,} tickers",
-        seconds,
-        unit,
-        note=f"{peak:.1f} GB; report {size:.1f} MB",
-    )
-    stages = book.query("select columns('(.*)_seconds') as '\\1' from runs where run_id = 3").iloc[
-        0
-    ]
-    print(
-        f"| its stages, in seconds | | | {', '.join(f'{name} {x:.2f}' for name, x in stages.items())} |"
-    )
-    return book
-
-
-def quick(book: Book) -> None:
+def quick(folder: Path) -> None:
+    book = save_stocks(Book(folder / "quick").settings(FILES), 500, LAST_DAY)
+    timed(book.command("run"))
     bare, heavy = typical(python("import duckdb"), 15), typical(python("import statsmodels.api"), 5)
     for arguments in (["--help"], ["status"], ["sql", "from runs"]):
         row(f"`{arguments[0]}`", typical(book.command(*arguments), 15), bare, "× `import duckdb`")
@@ -145,11 +90,8 @@ def importing(folder: Path) -> None:
                 shutil.rmtree(folder / "import", ignore_errors=True)
                 book = Book(folder / "import")
                 bare = f"import duckdb; duckdb.connect('{book.published}').execute(\"create table t as from read_csv('{file}')\")"
-                times.append(
-                    timed(python(bare) if command == "bare" else book.command(command, str(file)))[
-                        0
-                    ]
-                )
+                line = python(bare) if command == "bare" else book.command(command, str(file))
+                times.append(timed(line)[0])
             return min(times)
 
         return best(csv) - best(folder / "tiny.csv")
@@ -185,35 +127,25 @@ def others(folder: Path, unit: float) -> None:
                 unit,
             )
 
-    from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        book = save_stocks(Book(folder / "dask"), 1, LAST_DAY)
-        book.settings(
-            f'source = "files"\nfiles = ["prices.parquet"]\ndask = "{cluster.scheduler_address}"'
-        )
-        row("the first run, 500 tickers, on two Dask workers", timed(book.command("run"))[0], unit)
-
-
-def main(parts: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        os.environ.pop("PREFECT_API_URL", None)
-        os.environ.update(QUIET, PREFECT_HOME=str(folder / "prefect"))
+def main() -> None:
+    asked = timing.options(
+        __doc__, ["nights", "defaults", "quick", "import", "others"], [500, 5000]
+    )
+    with timing.workbench(own_server=False) as folder:
         unit = typical(python(EMPTY_FLOW), 3)
-        timed(Book(folder / "compile").command("demo"))
         print(f"One unit is {unit:.2f} s.\n\n| work | time | ratio | |\n|---|---|---|---|")
-        if "500" in parts:
-            quick(nights(folder, 1, unit))
-        if "5000" in parts:
-            nights(folder, 10, unit)
-        if "import" in parts:
+        for size in asked.tickers:
+            for part, models in zip(("nights", "defaults"), MODELS, strict=True):
+                if part in asked.parts:
+                    nights(folder, size, models, unit)
+        if "quick" in asked.parts:
+            quick(folder)
+        if "import" in asked.parts:
             importing(folder)
-        if "others" in parts:
+        if "others" in asked.parts:
             others(folder, unit)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["500", "5000", "import", "others"])
+    main()

@@ -20,7 +20,8 @@ known as (
     join internal.tickers using (ticker)
     join internal.calendar_days newest using (calendar, date)
     join internal.calendar_days following
-        on following.calendar = tickers.calendar and is_open and following.day_number = newest.day_number + 1
+        on following.calendar = tickers.calendar and following.is_open
+        and following.day_number = newest.day_number + 1
 ),
 
 spans as materialized (
