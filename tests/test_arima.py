@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import ValidationError
 from scipy.signal import lfilter
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.stattools import kpss
 
+import lagbook
 from lagbook.models.arima import Arima
 from lagbook.models.base import MIN_ROWS, Origins, Panel, Status
 from tests.shared import SAMPLE
@@ -312,8 +312,8 @@ def test_auto_refuses_roots_near_the_unit_circle():
     ],
 )
 def test_bad_settings_are_refused(options, message):
-    with pytest.raises(ValidationError, match=message):
-        Arima(**options)
+    with pytest.raises(lagbook.InputError, match=message):
+        lagbook.fit([1.0, 2.0], "arima", **options)
 
 
 def test_reading_the_settings_imports_nothing_heavy():

@@ -52,8 +52,12 @@ def test_every_relation_keeps_its_rows(tmp_path, released, with_working_file):
     assert book.cli("publish").returncode == 0
     assert [name for name, rows in released.items() if rows.empty] == ["coefficient_moves"]
     assert len(released) == 21
-    for name, expected in released.items():
-        assert_same(book, name, expected.drop(columns="publish_seconds", errors="ignore"))
+    for name, expected in released.items():  # the release timed those two after it had published
+        assert_same(
+            book,
+            name,
+            expected.drop(columns=["publish_seconds", "report_seconds"], errors="ignore"),
+        )
     assert book.value("select count(*) from internal.bands") * 5 == len(released["forecasts"])
 
 

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit 0: done. 1: failed. 2: bad usage, settings or file. "
-    "3: done, but some tickers were not fetched or are held.",
+    "3: done in part; `lagbook status` says what is left.",
 )
 
 
