@@ -4,6 +4,7 @@ import pytest
 
 from lagbook import InputError
 from lagbook.config import load
+from lagbook.config.defaults import DEFAULT_MODELS
 from lagbook.variables import BUILT_IN
 from tests.book import Book
 
@@ -96,6 +97,8 @@ def test_no_release_may_change_a_spec_and_so_restart_a_live_record(tmp_path):
             "ols": "1030f33bf9cd",
             "arima": "97714519eb2e",
             "beta": "d0ae4f8ca35f",
+            "volatility": "37d0efd3123b",
+            "volume": "edfb40eeaf96",
         }.items()
     )
 
@@ -109,4 +112,9 @@ def test_init_writes_settings_whose_examples_all_hold(tmp_path, arguments):
     assert settings.tickers == ("AAPL", "BRK-B", "^GSPC") or settings.files == (arguments[1],)
     assert book.cli("init").returncode == 2
     uncommented = read(tmp_path, re.sub(r"(?m)^# (\w+ = |\[)", r"\1", text))
-    assert [spec.name for spec in uncommented.specs] == ["naive", "my_arima", "peers"]
+    assert [spec.name for spec in uncommented.specs] == [
+        "naive",
+        *DEFAULT_MODELS,
+        "my_arima",
+        "peers",
+    ]

@@ -13,7 +13,7 @@ import lagbook
 from tests.book import LEDGER, QUICK, log_returns, market, sample, walk
 from tests.shared import data
 
-DEFAULTS = {"naive", "drift", "ar", "ridge_ar", "ols", "arima", "beta"}
+DEFAULTS = {"naive", "drift", "ar", "ridge_ar", "ols", "arima", "beta", "volatility", "volume"}
 
 
 def test_the_demo_fits_scores_and_reports(demo):
@@ -22,14 +22,14 @@ def test_the_demo_fits_scores_and_reports(demo):
         demo.root / "reports" / "2013-03-01.html"
     ).read_bytes()
     fits = demo.query("from fits")
-    assert (len(fits), set(fits.model), set(fits.status)) == (35, DEFAULTS, {"ok"})
+    assert (len(fits), set(fits.model), set(fits.status)) == (45, DEFAULTS, {"ok"})
     counts = demo.query(
         "select model, count(*) as n from forecasts where ticker = 'IBM' group by all"
     )
-    assert dict(counts.to_numpy()) == dict.fromkeys(DEFAULTS - {"beta"}, 500)
+    assert dict(counts.to_numpy()) == dict.fromkeys(DEFAULTS - {"beta"}, 500) | {"naive": 1500}
     assert (
         demo.value(
-            "select count(*) from forecasts where not (lo95 < lo80 and lo80 < ret and ret < hi80 and hi80 < hi95) or lo95 is null"
+            "select count(*) from forecasts where not (lo95 < lo80 and lo80 < value and value < hi80 and hi80 < hi95) or lo95 is null"
         )
         == 0
     )
@@ -255,7 +255,9 @@ def test_the_500_stocks(book):
     assert 0.998 < pooled.rmse_vs_naive["drift"] < 1.002
     assert pooled.rmse_vs_naive[["ar", "ridge_ar", "ols", "arima"]].between(1.001, 1.025).all()
     assert pooled.cover95.between(0.94, 0.96).all()
-    assert book.value("select count(*) from scoreboard where verdict = 'better'") == 0
+    winners = book.query("from scoreboard where verdict = 'better'")
+    assert set(winners.model) == {"volatility", "volume"}
+    assert (pooled.verdict[["volatility", "volume"]] == "better").all()
     assert book.value("select count(*) from tickers where state = 'held'") <= 2
     for ticker, day in (("APA", "2020-03-09"), ("OXY", "2020-03-09"), ("PCG", "2019-01-14")):
         assert book.returns(ticker)[day] < -0.7
