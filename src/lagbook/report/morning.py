@@ -2,39 +2,43 @@
 
 import json
 import re
-from datetime import date
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from lagbook import clock
-from lagbook.concerns import grouped
-from lagbook.errors import LagbookError
+from lagbook.config import Spec
+from lagbook.report.attention import OF_A_RUN, by_kind
 from lagbook.report.charts import Axis
 from lagbook.report.pages import render
-from lagbook.report.series import chart_data, packed
-from lagbook.report.tables import table
+from lagbook.report.scope import Row, Scope
+from lagbook.report.series import chart_data
+from lagbook.report.summary import summarise
+from lagbook.report.summary.skill import judged_mode
+from lagbook.report.summary.topic import Topic
+from lagbook.report.tables import SortableTable, table
 from lagbook.store.concerns import stored
-from lagbook.store.connection import Connection, value
+from lagbook.store.nights import GRACE, schedule_concerns
 from lagbook.store.runs import Run
 from lagbook.store.workspace import replace_durably
 
-MOST_NAMED = 12
+MOST_COEFFICIENTS = 50_000
+"""With more rows than this, a long model shows only its chief terms."""
+_SUMS_OF_TERMS = ("naive", "drift", "ar", "arima")
+"""The kinds whose coefficients make an equation, beside those that take a formula."""
 
 
-def write(run: Run) -> Path:
-    """Write the trading day's report and latest.html, and prune old ones if that is asked for."""
-    day = value(
-        run.con,
-        "select coalesce((select max(origin) from internal.fits), max(last_date)) "
-        "from main.tickers",
-    )
-    if day is None:
-        raise LagbookError("There is nothing to report yet. Run `lagbook run`.")
-    page, folder = _page(run, day), run.workspace.reports
+def write(run: Run) -> tuple[Path, str]:
+    """Write the trading day's report and latest.html. Gives its path, and its summary as text."""
+    scope = Scope.of(run)
+    board = scope.rows("board")
+    topics = summarise(scope, board)
+    page, folder = _page(run, scope, board, topics), run.workspace.reports
     folder.mkdir(exist_ok=True)
-    dated = folder / f"{day}.html"
+    dated = folder / f"{scope.day}.html"
     for path in (dated, folder / "latest.html"):
         partial = folder / ".partial"
         partial.write_text(page, encoding="utf-8")
@@ -45,130 +49,94 @@ def write(run: Run) -> Path:
         )
         for old in set(ours[:-keep]) - {dated}:
             old.unlink()
-    return dated
+    return dated, "\n\n".join("\n".join(topic.lines) for topic in topics)
 
 
-def _rows(con: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:
-    names = [column[0] for column in con.execute(query, parameters).description]
-    return [dict(zip(names, row, strict=True)) for row in con.fetchall()]
-
-
-def _page(run: Run, day: date) -> str:
-    con, settings = run.con, run.config.settings
-    near, far = settings.horizons[0], 5 if 5 in settings.horizons[1:] else settings.horizons[-1]
-    pooled = _rows(
-        con,
-        "from main.scoreboard where ticker is null "
-        "order by mode desc, horizon, model <> 'naive', rmse_vs_naive",
-    )
-    modes = list(dict.fromkeys(row["mode"] for row in pooled))
-    judged = next(
-        (row["mode"] for row in pooled if row["p"] is not None), modes[-1] if modes else "backtest"
-    )
-    tables = [
-        table(con, "outlook", "Price ranges", near=near, far=far),
-        *(
-            table(con, "pooled", f"All tickers, {mode}", f"pooled-{mode}", mode=mode)
-            for mode in modes
-        ),
-        *(
-            table(con, "by_ticker", f"By ticker, {mode}", f"tickers-{mode}", mode=mode)
-            for mode in modes
-        ),
-        table(con, "calibration", "Band coverage"),
-        table(con, "coefficients", "Terms", near=near, mode=judged),
-        table(con, "fits", "Fits and residual checks", near=near, mode=judged),
-        table(con, "restatements", "What the source rewrote"),
-        table(con, "problems", "What the checks found"),
-    ]
-    charts, blocks = chart_data(con, near, day)
-    targets = {spec.name: spec.model.left_side for spec in run.config.specs}
-    now = clock.now()
+def _page(run: Run, scope: Scope, board: list[Row], topics: list[Topic]) -> str:
+    settings = run.config.settings
+    modes = sorted({row["mode"] for row in board}, reverse=True) or ["backtest"]
+    judged = judged_mode([row for row in board if row["quantity"] == "ret"])
+    tickers = scope.rows("tickers")
+    charts, blocks = chart_data(scope, [row["ticker"] for row in tickers])
+    concerns = [*stored(run.con), *([] if run.whole else schedule_concerns(run.workspace))]
+    night, now = next(iter(scope.rows("last_night")), None), clock.now()
+    ran_at = datetime.fromtimestamp(night["finished_at"], UTC) if night else now
     return render(
         "morning",
         name=run.workspace.root.name,
-        day=day,
+        day=scope.day,
         now=now,
-        age=(now.date() - day).days,
-        states=dict(
-            con.execute("select state, count(*) from main.tickers group by all").fetchall()
-        ),
-        fits=dict(con.execute("select status, count(*) from main.fits group by all").fetchall()),
-        verdict=_verdict(con, [row for row in pooled if row["mode"] == judged]),
-        bands=next(
-            (row for row in pooled if row["mode"] == judged and row["cover95"] is not None), None
-        ),
-        concerns=grouped(stored(con)),
-        behind=("lagbook.duckdb is behind." if run.workspace.snapshot.exists() else None),
-        breaches=next(
-            iter(
-                _rows(
-                    con,
-                    "from main.breaches where model = 'naive' and horizon = ? order by n desc",
-                    near,
-                )
-            ),
-            None,
-        ),
-        most_named=MOST_NAMED,
+        night=night,
+        ran_at=ran_at,
+        overdue_at=_overdue_at(ran_at, settings.schedule.timezone),
+        began=None,
+        failures=[concern for concern in concerns if concern.code in OF_A_RUN],
+        kinds=by_kind(concern for concern in concerns if concern.code not in OF_A_RUN),
+        counts={row["what"]: row["count"] for row in scope.rows("counts")},
+        topics={topic.id: topic for topic in topics},
         modes=modes,
         judged=judged,
-        ratios={
-            mode: _ratio_charts([row for row in pooled if row["mode"] == mode]) for mode in modes
+        ratios={mode: _ratio_charts(board, mode) for mode in modes},
+        tables={t.id: t for t in _tables(scope, modes, judged, bool(run.config.portfolios))},
+        linked={row["ticker"] for row in tickers},
+        about=charts
+        | {
+            "tickers": [row | {"last_date": str(row["last_date"])} for row in tickers],
+            "horizon": scope.near,
+            "equations": {spec.name: _left_side(spec) for spec in run.config.specs},
         },
-        tables={t.id: t for t in tables},
-        payloads={t.id: packed(t.rows_json.encode()) for t in tables},
-        charts=charts | {"targets": targets},
         blocks=blocks,
-        runs=_rows(
-            con,
-            "from main.runs where command = 'run' and finished_at is not null "
-            "order by run_id desc limit 1",
-        ),
         version=version("lagbook"),
         settings=json.loads(settings.model_dump_json(exclude_none=True)),
         specs=run.config.specs,
     )
 
 
-def _verdict(con: Connection, pooled: list[dict[str, Any]]) -> str:
-    """One sentence, from the live scores once there are enough, and until then the backtest's."""
-    tested = [row for row in pooled if row["p"] is not None]
-    if not tested:
-        return "It is too early to judge any model against the random walk."
-    mode, days = tested[0]["mode"], max(row["days"] for row in tested)
-    evidence = f"{days:,} trading days of {'live forecasts' if mode == 'live' else 'backtest'}"
-
-    def named(verdict: str) -> list[str]:
-        return list(dict.fromkeys(row["model"] for row in tested if row["verdict"] == verdict))
-
-    if better := named("better"):
-        winners = f"{_listed(better)} beat{'s' * (len(better) == 1)} the random walk"
-        return f"{winners} over {evidence}, which is rare enough to check the data first."
-    single = value(
-        con,
-        "select count(distinct ticker) from main.scoreboard where verdict = 'better' and mode = ?",
-        mode,
-    )
-    sentence = f"No model beats the random walk over {evidence}"
-    if single:
-        sentence += f", except on {single:,} single ticker{'s' * (single > 1)}"
-    if worse := named("worse"):
-        sentence += f", and {_listed(worse)} {'does' if len(worse) == 1 else 'do'} worse"
-    return f"{sentence}."
+def _tables(scope: Scope, modes: list[str], judged: str, portfolios: bool) -> list[SortableTable]:
+    tables = [table(scope, "outlook", "Price ranges", whole=True)]
+    if portfolios:
+        tables += [
+            table(scope, "portfolios", "Value and risk"),
+            table(scope, "contributions", "Holdings"),
+            table(scope, "risk_scoreboard", "Losses beyond the value at risk"),
+        ]
+    for mode in modes:
+        tables += [
+            table(scope, "pooled", f"All tickers, {mode}", f"pooled-{mode}", whole=True, mode=mode),
+            table(scope, "by_ticker", f"By ticker, {mode}", f"tickers-{mode}", mode=mode),
+        ]
+    return [
+        *tables,
+        table(scope, "calibration", "How often the price ranges held"),
+        table(scope, "coefficients", "Terms", mode=judged, most_rows=MOST_COEFFICIENTS),
+        table(scope, "fits", "Fits and residual checks", mode=judged),
+        table(scope, "restatements", "Every rewrite of stored prices"),
+        table(scope, "problems", "What the checks found"),
+    ]
 
 
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _overdue_at(ran_at: datetime, timezone: str) -> datetime:
+    """When the next weekday's night should have renewed the page."""
+    following = ran_at.astimezone(ZoneInfo(timezone)) + timedelta(1)
+    while following.weekday() > 4:
+        following += timedelta(1)
+    return following + GRACE
 
 
-def _ratio_charts(pooled: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A chart for each horizon, of the models that have an interval."""
+def _left_side(spec: Spec) -> str | None:
+    is_sum = spec.model.kind in _SUMS_OF_TERMS or getattr(spec.model, "formula", None)
+    return spec.model.left_side if is_sum else None
+
+
+def _ratio_charts(board: list[Row], mode: str) -> list[dict[str, Any]]:
+    """A chart for each quantity and horizon, of the models that have an interval."""
     charts = []
-    for horizon, group in groupby(
-        (row for row in pooled if row["ratio_low"] is not None), lambda row: row["horizon"]
+    for (quantity, horizon), group in groupby(
+        (row for row in board if row["mode"] == mode and row["ratio_high"] is not None),
+        lambda row: (row["quantity"], row["horizon"]),
     ):
         rows = list(group)
         ends = [1.0, *(row[end] for row in rows for end in ("ratio_low", "ratio_high"))]
-        charts.append({"horizon": horizon, "rows": rows, "x": Axis.over(ends, 104, 392)})
+        axis = Axis.over(ends, 2, 98)
+        charts.append({"quantity": quantity, "horizon": horizon, "rows": rows, "x": axis})
     return charts

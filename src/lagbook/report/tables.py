@@ -1,102 +1,29 @@
-"""The morning report's tables. Each figure is turned into text once, in SQL."""
+"""The morning report's tables: their first rows as text, and all of them for the page's script."""
 
 import json
 from dataclasses import dataclass, replace
-from pathlib import Path
+
+import numpy as np
 
 from lagbook import sql
-from lagbook.sql import literal
-from lagbook.store.connection import Connection
+from lagbook.report.columns import COLUMNS, FIT_NOTE, Column
+from lagbook.report.formats import number
+from lagbook.report.packing import packed, planes
+from lagbook.report.scope import Scope
 
 STATIC_ROWS = 150
 """Rows written into the page itself, for readers without JavaScript."""
+EXACT_ROWS = 5000
+"""A longer table's numbers keep five of their eight bytes, which is about eight digits."""
 
-_FORMATS = {
-    "text": "{0}::varchar",
-    "count": "format('{{:,}}', {0})",
-    "ratio": "printf('%.4f', {0})",
-    "two": "printf('%.2f', {0})",
-    "share": "printf('%.1f%%', 100 * {0})",
-    "percent": "printf('%.2f%%', round(100 * {0}, 2) + 0)",
-    "p": "if({0} < 0.001, '<0.001', printf('%.3f', {0}))",
-    "digits": "if(abs({0}) between 1e-6 and 1e-4, printf('%.7f', {0}), printf('%#.4g', {0}))",
-    "value": "printf('%.7g', {0})",
-    "price": "case when {0} >= 10 then format('{{:,.2f}}', {0}) else printf('%#.5g', {0}) end",
-    # A sparkline is a letter for each point, from a (lowest) to q (highest).
-    "spark": "array_to_string([chr(97 + coalesce(round(16 * (x - list_min({0})) "
-    "/ nullif(list_max({0}) - list_min({0}), 0)), 8)::integer) for x in {0}], '')",
-}
-
-
-@dataclass(frozen=True)
-class Column:
-    label: str
-    format: str = "text"
-    meaning: str = ""
-    """By default, the database's comment on the column."""
-    group: str = ""
-
-    @property
-    def numeric(self) -> bool:
-        return self.format not in ("text", "spark")
-
-
-_COLUMNS = {
-    "ticker": Column("Ticker"),
-    "model": Column("Model"),
-    "horizon": Column("Days ahead", "count"),
-    "mode": Column("Mode"),
-    "verdict": Column("Verdict"),
-    "rmse_vs_naive": Column("RMSE ÷ naive", "ratio"),
-    "ratio_low": Column("low", "ratio", group="95% interval"),
-    "ratio_high": Column("high", "ratio", group="95% interval"),
-    "p": Column("p", "p"),
-    "q": Column("q", "p"),
-    "rmse": Column("RMSE", "percent"),
-    "mae": Column("MAE", "percent"),
-    "hit_rate": Column("Direction right", "share"),
-    "cover80": Column("80%", "share", group="Inside the band"),
-    "cover95": Column("95%", "share", group="Inside the band"),
-    "n": Column("n", "count"),
-    "regime": Column("Market"),
-    "origin": Column("From"),
-    "origin_close": Column("Adj. close", "price"),
-    "stress": Column("Stress", "two"),
-    "status": Column("Status"),
-    "r2": Column("in sample", "percent", group="R²"),
-    "oos_r2": Column("out of sample", "percent", group="R²"),
-    "sigma": Column("Residual σ", "digits"),
-    "ljung_box_p": Column("Ljung–Box p", "p"),
-    "penalty": Column("λ", "digits"),
-    "remark": Column(
-        "Note",
-        meaning="Not identified: the data cannot tell the term from others, so its value means "
-        "little. Explanatory: the model uses same-day data and forecasts nothing.",
-    ),
-    "term": Column("Term"),
-    "estimate": Column("Estimate", "digits"),
-    "std_error": Column("Std. error", "digits"),
-    "t": Column("t", "two"),
-    "ci_low": Column("low", "digits", group="95% interval"),
-    "ci_high": Column("high", "digits", group="95% interval"),
-    "history": Column("Past year", "spark", "The estimate at the start of each month, then today."),
-    "kind": Column("Kind"),
-    "first_date": Column("From"),
-    "date": Column("Date"),
-    "field": Column("Column"),
-    "old_value": Column("Was", "value"),
-    "new_value": Column("Now", "value"),
-    "run_id": Column("Run", "count"),
-    "rule": Column("Check"),
-    "action": Column("Action"),
-    "detail": Column("What was seen"),
-}
-_COLUMNS |= {
-    f"{reach}_{end}": Column(f"{end[2:]}% {'low' if end[0] == 'l' else 'high'}", "price")
-    for reach in ("near", "far")
-    for end in ("lo95", "lo80", "hi80", "hi95")
-}
+# A sparkline is a letter for each point, from a (lowest) to q (highest).
+_SPARK = (
+    "array_to_string([chr(97 + coalesce(round(16 * (x - list_min({0})) "
+    "/ nullif(list_max({0}) - list_min({0}), 0)), 8)::integer) for x in {0}], '')"
+)
 _RELATIONS = {"pooled": "scoreboard", "by_ticker": "scoreboard"}
+_IDLE = {"remark": "", "quantity": "ret", "quoted_in": "", "currency": ""}
+"""A column is left out if all its rows have this value."""
 
 
 @dataclass(frozen=True)
@@ -105,40 +32,62 @@ class SortableTable:
     title: str
     columns: dict[str, Column]
     count: int
-    first_rows: list[list[str]]
-    rows_json: str
+    static_rows: list[tuple[str, ...]]
+    texts: str
+    """Packed JSON: a list for each column of text."""
+    numbers: str
+    """Packed `planes` of the other columns, one column after another."""
     query: str
 
 
 def table(
-    con: Connection, name: str, title: str, id: str = "", **values: str | int
+    scope: Scope, name: str, title: str, id: str = "", *, whole: bool = False, **values: object
 ) -> SortableTable:
-    """Run queries/NAME.sql. The values go into its text, so that the page can show it whole."""
-    query = (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
-    for key, value in values.items():
-        query = query.replace(f"${key}", literal(value) if isinstance(value, str) else str(value))
-    meanings = sql.meanings(_RELATIONS.get(name, name))
-    columns = {}
-    for field in con.sql(query).columns:
-        column, (reach, _, end) = _COLUMNS[field], field.partition("_")
-        if reach in ("near", "far"):
-            days = values[reach]
-            group = "Next trading day" if days == 1 else f"In {days} trading days"
-            columns[field] = replace(column, group=group, meaning=meanings[end])
-        else:
-            columns[field] = replace(column, meaning=column.meaning or meanings[field])
-    if name == "outlook" and values["near"] == values["far"]:
-        columns = {
-            field: column for field, column in columns.items() if not field.startswith("far")
-        }
-    cells = ", ".join(
-        f"coalesce({_FORMATS[c.format].format(field)}, '')" for field, c in columns.items()
-    )
-    rows = [
-        row
-        for (row,) in con.execute(f"select to_json([{cells}])::varchar from ({query})").fetchall()
+    """Run sql/report/NAME.sql. A `whole` table has every row in the page itself."""
+    query = scope.query(name, **values)
+    found = scope.con.sql(query)
+    columns = {field: _described(field, name) for field in found.columns}
+    arrays = found.project(", ".join(map(_fetched, columns))).fetchnumpy()
+    count = len(arrays[found.columns[0]])
+    for field, idle in _IDLE.items():
+        if field in arrays and (arrays[field] == idle).all():
+            del columns[field]
+
+    numbers = {
+        field: np.ma.filled(arrays[field], np.nan)
+        for field, column in columns.items()
+        if column.numeric
+    }
+    texts = {field: arrays[field].tolist() for field in columns if field not in numbers}
+    shown = count if whole else STATIC_ROWS
+    cells = [
+        [number(value, column.format) for value in numbers[field][:shown].tolist()]
+        if column.numeric
+        else texts[field][:shown]
+        for field, column in columns.items()
     ]
-    first_rows = [json.loads(row) for row in rows[:STATIC_ROWS]]
+    kept = 8 if count <= EXACT_ROWS else 5
     return SortableTable(
-        id or name, title, columns, len(rows), first_rows, f"[{','.join(rows)}]", query
+        id or name,
+        title,
+        columns,
+        count,
+        list(zip(*cells, strict=True)),
+        packed(json.dumps(list(texts.values()), separators=(",", ":")).encode()),
+        packed(b"".join(planes(column, kept) for column in numbers.values())),
+        query,
     )
+
+
+def _described(field: str, table: str) -> Column:
+    column = FIT_NOTE if field == "remark" and table in ("fits", "coefficients") else COLUMNS[field]
+    meaning = column.meaning or sql.meanings(_RELATIONS.get(table, table))[field]
+    return replace(column, meaning=meaning)
+
+
+def _fetched(field: str) -> str:
+    name, column = sql.identifier(field), COLUMNS[field]
+    if column.numeric:
+        return f"{name}::double as {name}"
+    text = _SPARK.format(name) if column.format == "spark" else f"{name}::varchar"
+    return f"coalesce({text}, '') as {name}"

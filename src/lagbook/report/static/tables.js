@@ -1,24 +1,11 @@
-// Sorting, filtering, paging and saving the tables. Every cell is text, and is only ever set as text.
+// Sorting, filtering, paging, printing and saving the tables. A row is its place in the columns.
 "use strict";
 
 const PAGE_ROWS = innerWidth > 600 ? 20 : 10;
 const PRINTED_ROWS = 150;
 const SPARK = document.querySelector(".spark");
-
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function inflate(id) {
-  const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
-}
-
-const tickerLink = (ticker) => `#ticker=${encodeURIComponent(ticker)}`;
+const ROW_NAMES = ["portfolio", "ticker", "model", "term"];
+const COLOURED = ["verdict", "status", "action", "state", "zone"];
 
 function sparkline(letters) {
   const svg = SPARK.cloneNode(true);
@@ -28,112 +15,189 @@ function sparkline(letters) {
   return svg;
 }
 
+// Undoes `planes` in report/packing.py.
+function numberColumns(bytes, columns, rows) {
+  const kept = bytes.length / columns / rows;
+  const one = new DataView(new ArrayBuffer(8));
+  return Array.from({ length: columns }, (_, column) =>
+    Float64Array.from({ length: rows }, (_, row) => {
+      for (let rank = 0; rank < kept; rank++) one.setUint8(rank, bytes[(column * kept + rank) * rows + row]);
+      return one.getFloat64(0);
+    }),
+  );
+}
+
+// The leading columns that name a row stay in view, as far as there is room for them.
+function pinNames(table) {
+  const heads = [...table.querySelectorAll("th[data-field]")];
+  const room = 0.62 * table.parentElement.clientWidth;
+  const widths = heads.map((head) => head.getBoundingClientRect().width);
+  const rows = table.querySelectorAll("tr");
+  let left = 0;
+  let pinned = true;
+  heads.slice(0, 3).forEach((head, column) => {
+    pinned &&= column === 0 || (ROW_NAMES.includes(head.dataset.field) && left + widths[column] <= room);
+    for (const { cells } of rows) {
+      cells[column]?.classList.toggle("pinned", pinned);
+      if (cells[column]) cells[column].style.left = pinned ? `${left}px` : "";
+    }
+    left += widths[column];
+  });
+}
+
 class Table {
-  constructor(box, rows) {
+  constructor(box, texts, bytes) {
     this.box = box;
+    this.head = box.querySelector("thead").cloneNode(true);
     this.heads = [...box.querySelectorAll("th[data-field]")];
     this.fields = this.heads.map((head) => head.dataset.field);
-    this.numeric = this.heads.map((head) => head.classList.contains("num"));
-    this.rows = this.kept = rows;
+    this.formats = Object.fromEntries(this.heads.map(({ dataset }) => [dataset.field, dataset.format]));
+    const count = +box.dataset.rows;
+    const numbers = numberColumns(bytes, this.fields.length - texts.length, count);
+    this.columns = Object.fromEntries(this.fields.map((field) => [field, (this.isNumber(field) ? numbers : texts).shift()]));
+    this.values = {};
+    this.all = Array.from({ length: count }, (_, row) => row);
+    this.sorted = this.kept = this.all;
     this.first = 0;
-
-    this.search = element("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter rows" });
-    this.search.oninput = () => this.filter();
-    const save = element("button", { className: "save", onclick: () => this.save() }, "Save CSV");
-    box.querySelector(".bar").append(this.search, save);
-    this.heads.forEach((head, column) => {
-      if (this.fields[column] === "history") return;
-      head.replaceChildren(element("button", {}, head.textContent));
-      head.onclick = () => this.sort(column);
-    });
+    this.addControls();
     this.draw();
+  }
+
+  addControls() {
+    const examples = { ticker: about.tickers[0]?.ticker, model: this.columns.model?.at(-1), horizon: `${this.columns.horizon?.at(-1)}d` };
+    const example = Object.keys(examples).flatMap((field) => (this.columns[field] ? [examples[field]] : []));
+    this.search = element("input", { type: "search", placeholder: `Filter: ${example.join(" ")}`, ariaLabel: "Filter rows" });
+    this.search.oninput = () => this.filter();
+    this.filterNote = element("span", { className: "printed" });
+    const save = element("button", { className: "save", onclick: () => this.save() }, "Save CSV");
+    this.box.querySelector(".bar").append(this.filterNote, this.search, save);
+    for (const head of this.heads.filter(({ dataset }) => dataset.format !== "spark")) {
+      head.replaceChildren(element("button", {}, head.textContent));
+      head.onclick = () => this.sort(head);
+    }
+    // These stay in the page, and are never `disabled`, so that they keep the focus.
+    const turn = (label, name, pages) => element("button", { ariaLabel: name, onclick: () => this.turn(pages) }, label);
+    this.turns = [turn("‹", "Previous page", -1), turn("›", "Next page", 1)];
+    this.place = element("span", { role: "status" });
+    this.box.querySelector(".pager").replaceChildren(this.place, ...this.turns);
+  }
+
+  isNumber(field) {
+    return this.formats[field] in NUMBERS;
+  }
+
+  distinct(field) {
+    return (this.values[field] ??= new Set(this.columns[field]));
+  }
+
+  rowsOf(ticker) {
+    return this.all.filter((row) => this.columns.ticker[row] === ticker);
   }
 
   // The rows of one ticker, as objects.
   of(ticker) {
-    return this.rows
-      .filter((row) => row[0] === ticker)
-      .map((row) => Object.fromEntries(this.fields.map((field, i) => [field, row[i]])));
+    return this.rowsOf(ticker).map((row) => Object.fromEntries(this.fields.map((field) => [field, this.columns[field][row]])));
   }
 
-  // Every word must be in some text cell. One that is a whole ticker or model matches only that.
+  // A table of one ticker's rows, without its name. The rows of `model` stand out.
+  excerpt(ticker, model) {
+    const head = this.head.cloneNode(true);
+    for (const row of head.rows) row.cells[0].remove();
+    const rows = this.rowsOf(ticker).map((row) => {
+      const made = this.row(row, this.fields.slice(1));
+      made.classList.toggle("chosen", this.columns.model?.[row] === model && model !== undefined);
+      return made;
+    });
+    const table = element("table", {}, head, element("tbody", {}, ...rows));
+    return rows.length ? element("div", { className: "scroll", tabIndex: 0 }, table) : "";
+  }
+
   filter() {
-    const texts = this.fields.flatMap((field, i) => (this.numeric[i] || field === "history" ? [] : [i]));
-    const names = texts.filter((i) => ["ticker", "model"].includes(this.fields[i]));
-    this.kept = this.rows;
-    for (const word of this.search.value.toLowerCase().split(/\s+/).filter(Boolean)) {
-      const exact = this.kept.filter((row) => names.some((i) => row[i].toLowerCase() === word));
-      this.kept = exact.length
-        ? exact
-        : this.kept.filter((row) => texts.some((i) => row[i].toLowerCase().includes(word)));
-    }
+    const text = this.search.value.trim();
+    this.kept = text ? this.sorted.filter(rowFilter(text, this)) : this.sorted;
+    this.filterNote.textContent = text && `Filtered by “${text}”`;
     this.first = 0;
     this.draw();
   }
 
-  sort(column) {
-    const sign = this.heads[column].ariaSort === "ascending" ? -1 : 1;
-    this.heads.forEach((head) => head.removeAttribute("aria-sort"));
-    this.heads[column].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const key = this.numeric[column] ? (text) => parseFloat(text.replace("<", "-").replaceAll(",", "")) : String;
-    const filled = this.rows.filter((row) => row[column] !== "").map((row) => [key(row[column]), row]);
-    filled.sort(([a], [b]) => sign * ((a > b) - (a < b)));
-    this.rows = filled.map(([, row]) => row).concat(this.rows.filter((row) => row[column] === ""));
+  // By the stored values, not their text. Missing ones come last.
+  sort(head) {
+    const sign = head.ariaSort === "ascending" ? -1 : 1;
+    this.heads.forEach((each) => each.removeAttribute("aria-sort"));
+    head.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const values = this.columns[head.dataset.field];
+    const missing = (row) => values[row] === "" || Number.isNaN(values[row]);
+    const order = (a, b) => missing(a) - missing(b) || sign * ((values[a] > values[b]) - (values[a] < values[b]));
+    this.sorted = [...this.sorted].sort(order);
     this.filter();
   }
 
-  cell(text, column) {
-    const field = this.fields[column];
-    if (field === "ticker") return element("th", { scope: "row" }, element("a", { href: tickerLink(text) }, text));
-    if (field === "history") return element("td", {}, sparkline(text));
-    const made = element("td", { className: this.numeric[column] ? "num" : field }, text);
-    if (["verdict", "status", "action"].includes(field)) made.dataset.value = text;
+  turn(pages) {
+    const first = this.first + pages * PAGE_ROWS;
+    if (first >= 0 && first < this.kept.length) this.first = first;
+    this.draw();
+  }
+
+  cell(row, field, column) {
+    const value = this.columns[field][row];
+    if (this.isNumber(field)) return element("td", { className: "num" }, number(value, this.formats[field]));
+    if (field === "history") return element("td", {}, sparkline(value));
+    const isLink = field === "ticker" && tickerIndex.has(value);
+    const content = isLink ? element("a", { href: tickerLink(value, this.columns.model?.[row]) }, value) : value;
+    const made = element(column ? "td" : "th", { className: field, ...(column ? {} : { scope: "row" }) }, content);
+    if (COLOURED.includes(field)) made.dataset.value = value;
     return made;
   }
 
-  draw(size = this.kept.length <= 1.5 * PAGE_ROWS ? Infinity : PAGE_ROWS) {
-    const last = Math.min(this.first + size, this.kept.length);
-    const rows = this.kept.slice(this.first, last).map((row) => {
-      const className = row.at(-1).includes("not identified") ? "doubtful" : "";
-      return element("tr", { className }, ...row.map((text, column) => this.cell(text, column)));
-    });
-    if (!rows.length) return this.drawNone();
-    this.box.querySelector("tbody").replaceChildren(...rows);
-    const turn = (label, name, first, disabled) =>
-      element("button", { ariaLabel: name, disabled, onclick: () => ((this.first = first), this.draw()) }, label);
-    const pager = [
-      `${(this.first + 1).toLocaleString("en")}–${last.toLocaleString("en")} of ${this.kept.length.toLocaleString("en")}`,
-      turn("‹", "Previous page", this.first - size, this.first === 0),
-      turn("›", "Next page", last, last === this.kept.length),
-    ];
-    this.box.querySelector(".pager").replaceChildren(...(rows.length < this.kept.length ? pager : []));
+  row(row, fields = this.fields) {
+    const className = this.columns.remark?.[row].includes("not identified") ? "doubtful" : "";
+    return element("tr", { className }, ...fields.map((field, column) => this.cell(row, field, column)));
   }
 
-  drawNone() {
-    this.box.querySelector("tbody").replaceChildren();
-    this.box.querySelector(".pager").replaceChildren("No row matches.");
+  draw(first = this.first, size = this.kept.length <= 1.5 * PAGE_ROWS ? Infinity : PAGE_ROWS) {
+    const total = this.kept.length;
+    const last = Math.min(first + size, total);
+    this.box.querySelector("tbody").replaceChildren(...this.kept.slice(first, last).map((row) => this.row(row)));
+    const isPaged = last - first < total;
+    this.place.textContent = isPaged ? `${fixed(first + 1, 0)}–${fixed(last, 0)} of ${fixed(total, 0)}` : total ? "" : "No row matches.";
+    this.turns.forEach((button, isNext) => {
+      button.hidden = !isPaged;
+      button.ariaDisabled = isNext ? last === total : first === 0;
+    });
+    if (size === PAGE_ROWS || total <= PRINTED_ROWS) pinNames(this.box.querySelector("table"));
+  }
+
+  drawForPrint() {
+    const isWhole = "whole" in this.box.dataset || this.kept !== this.sorted;
+    this.draw(0, isWhole ? Infinity : PRINTED_ROWS);
   }
 
   // All the rows that the filter keeps. Text that a spreadsheet would run gets an apostrophe.
   save() {
-    const field = (text, i) =>
-      this.numeric[i] ? text.replaceAll(",", "") : `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
-    const shown = (_, i) => this.fields[i] !== "history";
-    const lines = [this.fields, ...this.kept.map((row) => row.map(field))].map((row) => row.filter(shown).join(","));
+    const fields = this.fields.filter((field) => field !== "history");
+    const written = (value) => {
+      if (typeof value === "number") return Number.isFinite(value) ? +value.toPrecision(this.all.length > 5000 ? 7 : 15) : "";
+      return `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+    };
+    const lines = [fields, ...this.kept.map((row) => fields.map((field) => written(this.columns[field][row])))];
     const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" }));
     element("a", { href, download: `lagbook-${this.box.dataset.id}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   }
 }
 
+document.body.classList.add("ready");
+
 const tables = Promise.all(
-  [...document.querySelectorAll(".table:has(table)")].map(async (box) => [
-    box.dataset.id,
-    new Table(box, await inflate(`rows-${box.dataset.id}`).json()),
-  ]),
+  [...document.querySelectorAll(".table:has(table)")].map(async (box) => {
+    const { id } = box.dataset;
+    const [texts, numbers] = await Promise.all([inflate(`texts-${id}`).json(), inflate(`numbers-${id}`).arrayBuffer()]);
+    return [id, new Table(box, texts, new Uint8Array(numbers))];
+  }),
 ).then(Object.fromEntries);
 
 tables.then((all) => {
-  addEventListener("beforeprint", () => Object.values(all).forEach((table) => table.draw(PRINTED_ROWS)));
+  addEventListener("beforeprint", () => Object.values(all).forEach((table) => table.drawForPrint()));
   addEventListener("afterprint", () => Object.values(all).forEach((table) => table.draw()));
+  addEventListener("resize", () => document.querySelectorAll(".scroll table").forEach(pinNames));
 });

@@ -1,0 +1,20 @@
+-- One row per portfolio: its newest result and risk. Reads portfolios, contributions and risk.
+with largest as (
+    select portfolio, arg_max(ticker, risk_share) as riskiest, max(risk_share) as risk_share
+    from contributions
+    group by portfolio
+),
+
+due as (
+    select portfolio, target as origin, max(-pnl > var95) as beyond_95, max(-pnl > var99) as beyond_99
+    from risk
+    where horizon = 1 and target > $day - 15
+    group by all
+)
+
+select portfolios.*, riskiest, risk_share, beyond_95, beyond_99
+from portfolios
+left join largest using (portfolio)
+left join due using (portfolio, origin)
+qualify horizon = min(horizon) over (partition by portfolio)
+order by portfolio

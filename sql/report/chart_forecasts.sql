@@ -1,0 +1,8 @@
+-- One row per ticker, model and day of the charts: the forecast for that day.
+-- Reads forecasts, `chart_tickers` and `chart_models`.
+select series, target - $first as slot, channel, value
+from forecasts
+join chart_tickers using (ticker)
+join chart_models using (model, spec)
+where model <> 'naive' and horizon = $near
+    and origin >= $first - 15 - 2 * $near and target between $first and $day
