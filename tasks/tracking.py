@@ -14,6 +14,8 @@ from prefect.states import Completed
 
 from lagbook.concerns import grouped, listed, sentences
 from lagbook.config.secrets import redact
+from lagbook.report.attention import digest
+from lagbook.steps.failing import announce_failure, announce_night
 from lagbook.steps.notify import notify
 from lagbook.steps.results import Outcome
 from lagbook.store.nights import record_night
@@ -35,22 +37,22 @@ def tracked(
     workspace = Workspace(folder)
     try:
         with _logging_to_prefect(), start_run(workspace, command, whole=whole) as run:
+            if whole:
+                announce_night(run)
             yield run
             if whole:
                 record_night(workspace, run.started_at)
     except Exception as error:
         cause = redact(str(error))
-        notify(workspace, f"{command} failed", cause)
+        announce_failure(workspace, f"{command} failed", cause, is_night=whole)
         _leave_summary([_escaped(f"{command} failed."), _verbatim(cause)])
         raise
 
 
 def final_state(run: Run, outcome: Outcome) -> Any:
-    """Leave the summary, send one message if a person is needed, and give the flow's state."""
-    # After `fetch` or a part of the night, results that are behind are what was asked for.
-    news = sentences(c for c in outcome.concerns if run.whole or c.code != "results_behind")
-    if news and not is_for_late_bars():  # the night has said it, and will say what is left
-        notify(run.workspace, f"{run.command} needs attention", "\n".join(news))
+    """Leave the summary, send at most one message, and give the flow's state."""
+    if not is_for_late_bars():  # the night has said it, and will say what is left
+        _send_message(run, outcome)
     paragraphs = [_escaped(outcome.summary)]
     if outcome.report:
         paragraphs.append(f"[The report]({outcome.report.as_uri()}): {_escaped(outcome.report)}")
@@ -65,6 +67,17 @@ def final_state(run: Run, outcome: Outcome) -> Any:
     return Completed(
         name=name, message="\n".join([outcome.summary, *outcome.attention]), data=outcome
     )
+
+
+def _send_message(run: Run, outcome: Outcome) -> None:
+    # After `fetch` or a part of the night, results that are behind are what was asked for.
+    concerns = [c for c in outcome.concerns if run.whole or c.code != "results_behind"]
+    title = f"{run.command} needs attention"
+    if run.whole and run.config.settings.digest and outcome.report:
+        title = f"{outcome.report.stem}, {title}" if concerns else outcome.report.stem
+        notify(run.workspace, title, digest(concerns, outcome.news), warning=bool(concerns))
+    elif concerns:
+        notify(run.workspace, title, "\n".join(sentences(concerns)))
 
 
 def notify_of_crash(flow: Any, flow_run: Any, state: Any) -> None:

@@ -17,6 +17,7 @@ default_models = true       # run the default models beside any [models.*] table
 # backtest = 250            # origins kept filled, with a refit at each
 # keep_reports = 90         # dated reports to keep; omitted: all
 # notify = ["ntfy://topic"] # Apprise URLs, or "$${VARIABLE}", told when a run needs attention
+# digest = true             # also send the report's summary there after every night
 # dask = "tcp://host:8786"  # fit on a Dask cluster; omitted: every local core
 
 # When `lagbook serve` runs the night:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -48,8 +47,7 @@ def query(sql: str, dir: Folder = ".", parameters: Sequence[object] = ()) -> "pd
 def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) -> "Outcome":
     """Run one of lagbook.flows to its end, against whichever Prefect server applies."""
     from lagbook.hosting.server import connected
-    from lagbook.steps.notify import notify
-    from lagbook.store import unfinished
+    from lagbook.steps.failing import announce_failure
     from lagbook.store.troubles import plain_errors
 
     def load_everything() -> None:
@@ -70,10 +68,8 @@ def run_flow(workspace: Workspace, module: str, name: str, **parameters: Any) ->
             return flow(str(workspace.root), **parameters)
     except LagbookError as error:
         if not started:
-            notify(workspace, "a run could not start", str(error))
-            if name == "nightly" and not isinstance(error, InputError):
-                with suppress(OSError):
-                    unfinished.fail(workspace, unfinished.NIGHT, str(error))
+            is_night = name == "nightly" and not any(parameters.values())
+            announce_failure(workspace, "a run could not start", str(error), is_night=is_night)
         raise
 
 

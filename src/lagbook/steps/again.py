@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 
 from lagbook.concerns import sentences
 from lagbook.config import load
 from lagbook.steps import publish
-from lagbook.steps.results import Outcome
+from lagbook.steps.results import Outcome, Reported
 from lagbook.steps.review import review
 from lagbook.store import concerns
 from lagbook.store import publish as publishing
@@ -17,11 +16,11 @@ from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
 
 
-def report_again(run: Run, report: Callable[[Run], Path] = publish.report) -> Outcome:
+def report_again(run: Run, report: Callable[[Run], Reported] = publish.report) -> Outcome:
     if not run.workspace.snapshot.exists():
         concerns.replace(run.con, "publish", [])
     review(run)
-    path = report(run)
+    path = report(run).path
     record_end(run, "ok", "")
     return Outcome(run.id, report=path)
 
