@@ -48,4 +48,4 @@ left join (
     where horizon = $near and mode = $mode and model <> 'naive'
 ) using (ticker, model)
 where is_chief or not is_cut
-order by ticker, model, position
+order by ticker, terms > 12, model, position

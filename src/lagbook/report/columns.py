@@ -28,6 +28,7 @@ COLUMNS = {
     "horizon": Column("Days ahead", "count"),
     "mode": Column("Mode"),
     "n": Column("n", "count"),
+    "tickers": Column("Tickers", "count", "The tickers scored, with any that were dropped since."),
     "remark": Column("Note"),
     # Price ranges
     "state": Column(
@@ -50,8 +51,8 @@ COLUMNS = {
     "stress": Column("Stress", "two"),
     # Forecast errors
     "verdict": Column("Verdict"),
-    "rmse": Column("RMSE", "digits", f"Root mean squared error, {_IN_UNITS}"),
-    "naive_rmse": Column("Naive's, same rows", "digits"),
+    "rmse": Column("model's", "digits", f"Root mean squared error, {_IN_UNITS}", "RMSE, same rows"),
+    "naive_rmse": Column("naive's", "digits", group="RMSE, same rows"),
     "rmse_vs_naive": Column("ratio", "ratio", group="RMSE ÷ naive's"),
     "ratio_low": Column("95% low", "ratio", group="RMSE ÷ naive's"),
     "ratio_high": Column("95% high", "ratio", group="RMSE ÷ naive's"),

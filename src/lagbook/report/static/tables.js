@@ -64,8 +64,8 @@ class Table {
   }
 
   addControls() {
-    const examples = { ticker: about.tickers[0]?.ticker, model: this.columns.model?.at(-1), horizon: `${this.columns.horizon?.at(-1)}d` };
-    const example = Object.keys(examples).flatMap((field) => (this.columns[field] ? [examples[field]] : []));
+    const { ticker, model, horizon } = this.columns;
+    const example = [ticker?.[0], model?.[1], horizon && `${horizon.at(-1)}d`].filter(Boolean);
     this.search = element("input", { type: "search", placeholder: `Filter: ${example.join(" ")}`, ariaLabel: "Filter rows" });
     this.search.oninput = () => this.filter();
     this.filterNote = element("span", { className: "printed" });
@@ -99,12 +99,13 @@ class Table {
     return this.rowsOf(ticker).map((row) => Object.fromEntries(this.fields.map((field) => [field, this.columns[field][row]])));
   }
 
-  // A table of one ticker's rows, without its name. The rows of `model` stand out.
+  // A table of one ticker's rows, without its name and state. The rows of `model` stand out.
   excerpt(ticker, model) {
     const head = this.head.cloneNode(true);
-    for (const row of head.rows) row.cells[0].remove();
+    const skipped = this.columns.state ? 2 : 1;
+    for (const row of head.rows) [...row.cells].slice(0, skipped).forEach((cell) => cell.remove());
     const rows = this.rowsOf(ticker).map((row) => {
-      const made = this.row(row, this.fields.slice(1));
+      const made = this.row(row, this.fields.slice(skipped));
       made.classList.toggle("chosen", this.columns.model?.[row] === model && model !== undefined);
       return made;
     });
