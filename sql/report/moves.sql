@@ -5,7 +5,7 @@ with newest as (
     from outlook
     join tickers using (ticker)
     where model = 'naive' and horizon = $near and ticker not in $others
-        and state = 'fresh' and origin between least(last_date, $day) and $day
+        and state = 'fresh' and origin between least(last_date, $day) and $day and origin > $day - 15
 ),
 
 judged as (

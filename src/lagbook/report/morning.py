@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from itertools import groupby
@@ -57,7 +58,10 @@ def _page(run: Run, scope: Scope, board: list[Row], topics: list[Topic]) -> str:
     modes = sorted({row["mode"] for row in board}, reverse=True) or ["backtest"]
     judged = judged_mode([row for row in board if row["quantity"] == "ret"])
     tickers = scope.rows("tickers")
-    charts, blocks = chart_data(scope, [row["ticker"] for row in tickers])
+    with scope.twin() as twin, ThreadPoolExecutor(1) as pool:
+        drawing = pool.submit(chart_data, twin, [row["ticker"] for row in tickers])
+        tables = _tables(scope, modes, judged, bool(run.config.portfolios))
+        charts, blocks = drawing.result()
     concerns = [*stored(run.con), *([] if run.whole else schedule_concerns(run.workspace))]
     night, now = next(iter(scope.rows("last_night")), None), clock.now()
     ran_at = datetime.fromtimestamp(night["finished_at"], UTC) if night else now
@@ -77,7 +81,7 @@ def _page(run: Run, scope: Scope, board: list[Row], topics: list[Topic]) -> str:
         modes=modes,
         judged=judged,
         ratios={mode: _ratio_charts(board, mode) for mode in modes},
-        tables={t.id: t for t in _tables(scope, modes, judged, bool(run.config.portfolios))},
+        tables={t.id: t for t in tables},
         linked={row["ticker"] for row in tickers},
         about=charts
         | {

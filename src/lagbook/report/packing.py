@@ -6,8 +6,10 @@ import zlib
 import numpy as np
 
 
-def packed(data: bytes) -> str:
-    return base64.b64encode(zlib.compress(data, 1)).decode()
+def packed(data: bytes, *, is_noise: bool = False) -> str:
+    """Noise has no phrases that repeat, so looking for them only costs time and space."""
+    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE if is_noise else zlib.Z_DEFAULT_STRATEGY)
+    return base64.b64encode(deflater.compress(data) + deflater.flush()).decode()
 
 
 def planes(values: np.ndarray, kept: int) -> bytes:

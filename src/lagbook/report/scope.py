@@ -1,5 +1,7 @@
 """What a report covers, and its queries, which are the files in sql/report/."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from string import Template
@@ -35,6 +37,12 @@ class Scope:
         if day is None:
             raise LagbookError("There is nothing to report yet. Run `lagbook run`.")
         return replace(scope, day=day)
+
+    @contextmanager
+    def twin(self) -> Iterator["Scope"]:
+        """The same on a connection of its own, for another thread."""
+        with self.con.cursor() as con:
+            yield replace(self, con=con.execute("use lagbook"))
 
     def query(self, name: str, **values: object) -> str:
         """A query with its values written in, so that the page can show it ready to run."""

@@ -2,7 +2,7 @@
 
 A block holds BLOCK tickers. Each ticker has some channels: its price; then, for each quantity, the
 outcome, the yardstick's forecast and its band's two ends, and each model's forecast. A channel has
-a slot for every calendar day up to the report's. A slot is a whole number of steps above the
+a slot for every day on which some ticker traded. A slot is a whole number of steps above the
 channel's lowest value, plus one; zero is missing.
 """
 
@@ -44,11 +44,12 @@ def chart_data(scope: Scope, tickers: list[str]) -> tuple[dict[str, Any], list[s
             for offset, numbers in enumerate(found.values()):
                 values[series, channel + offset, slot] = np.ma.filled(numbers, np.nan)
 
+    traded = np.flatnonzero(~np.isnan(values[:, 0]).all(axis=0))
+    values = values[:, :, traded]
     about = {
         "models": models,
         "channels": len(steps),
-        "first": first.isoformat(),
-        "days": days,
+        "days": [str(first + timedelta(slot)) for slot in traded.tolist()],
         "block": BLOCK,
     }
     return about, [_block(values[at : at + BLOCK], steps) for at in range(0, len(tickers), BLOCK)]
@@ -59,4 +60,5 @@ def _block(values: np.ndarray, steps: list[int]) -> str:
     step = (high - low) / np.array(steps, np.float32)
     levels = np.rint((values - low[..., None]) / np.where(step > 0, step, 1)[..., None]) + 1
     scales = np.stack([low, step], axis=2).astype("<f4")
-    return packed(scales.tobytes() + planes(np.fmax(levels, 0).astype(np.uint16), 2))
+    slots = planes(np.fmax(levels, 0).astype(np.uint16), 2)
+    return packed(scales.tobytes() + slots, is_noise=True)

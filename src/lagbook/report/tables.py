@@ -18,8 +18,8 @@ EXACT_ROWS = 5000
 
 # A sparkline is a letter for each point, from a (lowest) to q (highest).
 _SPARK = (
-    "array_to_string([chr(97 + coalesce(round(16 * (x - list_min({0})) "
-    "/ nullif(list_max({0}) - list_min({0}), 0)), 8)::integer) for x in {0}], '')"
+    "array_to_string([chr(97 + coalesce(round(16 * (x - lowest) / nullif(highest - lowest, 0)), 8)"
+    "::integer) for x in history], '')"
 )
 _RELATIONS = {"pooled": "scoreboard", "by_ticker": "scoreboard"}
 _IDLE = {"remark": "", "quantity": "ret", "quoted_in": "", "currency": ""}
@@ -47,6 +47,8 @@ def table(
     query = scope.query(name, **values)
     found = scope.con.sql(query)
     columns = {field: _described(field, name) for field in found.columns}
+    if "history" in columns:
+        found = found.project("*, list_min(history) as lowest, list_max(history) as highest")
     arrays = found.project(", ".join(map(_fetched, columns))).fetchnumpy()
     count = len(arrays[found.columns[0]])
     for field, idle in _IDLE.items():
@@ -74,7 +76,7 @@ def table(
         count,
         list(zip(*cells, strict=True)),
         packed(json.dumps(list(texts.values()), separators=(",", ":")).encode()),
-        packed(b"".join(planes(column, kept) for column in numbers.values())),
+        packed(b"".join(planes(column, kept) for column in numbers.values()), is_noise=True),
         query,
     )
 
@@ -89,5 +91,5 @@ def _fetched(field: str) -> str:
     name, column = sql.identifier(field), COLUMNS[field]
     if column.numeric:
         return f"{name}::double as {name}"
-    text = _SPARK.format(name) if column.format == "spark" else f"{name}::varchar"
+    text = _SPARK if column.format == "spark" else f"{name}::varchar"
     return f"coalesce({text}, '') as {name}"

@@ -5,7 +5,7 @@ const plots = {};
 const PRINTED_PLOT_WIDTH = 320;
 const PRICE_DAYS = 65;
 const seconds = (date) => Date.parse(date) / 1000;
-const slotSeconds = (slot) => seconds(about.first) + slot * DAY;
+const slotSeconds = (slot) => seconds(about.days[slot]);
 
 async function channelsOf(index) {
   const block = Math.floor(index / about.block);
@@ -13,10 +13,11 @@ async function channelsOf(index) {
   const count = about.channels * Math.min(about.block, about.tickers.length - block * about.block);
   const scales = new Float32Array(buffer, 0, 2 * count);
   const bytes = new Uint8Array(buffer, 8 * count);
+  const days = about.days.length;
   return Array.from({ length: about.channels }, (_, channel) => {
     const at = (index % about.block) * about.channels + channel;
-    return Array.from({ length: about.days }, (_, slot) => {
-      const level = 256 * bytes[at * about.days + slot] + bytes[(count + at) * about.days + slot];
+    return Array.from({ length: days }, (_, slot) => {
+      const level = 256 * bytes[at * days + slot] + bytes[(count + at) * days + slot];
       return level ? scales[2 * at] + (level - 1) * scales[2 * at + 1] : null;
     });
   });
