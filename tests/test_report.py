@@ -145,7 +145,7 @@ def test_figures_equal_the_databases(browser, demo, javascript):
 
 def test_the_script_writes_numbers_as_python_does(page):
     rng = np.random.default_rng(0)
-    values = [0, 1, -1e-9, 999.996, 0.00099, *(rng.normal(size=300) * 10 ** rng.uniform(-9, 13, 300))]
+    values = [0, 1, -1e-9, 999.996, 0.00099, 12.125, 2.5, *(rng.normal(size=300) * 10 ** rng.uniform(-9, 13, 300))]
     for style in formats.NUMBERS:
         written = page.evaluate("([xs, style]) => xs.map((x) => number(x, style))", [values, style])
         assert written == [formats.number(value, style) for value in values]
@@ -173,7 +173,7 @@ def test_sort_filter_page_and_save(browser, demo):
         table = saved(page, "coefficients", "ibm ols")
         assert page.locator("#table-coefficients tbody tr").count() == 5
     stored = demo.query(
-        "from coefficients where ticker = 'IBM' and model = 'ols' order by position"
+        "from coefficients where ticker = 'IBM' and model = 'ols' order by p desc"
     )
     assert list(table.term) == list(stored.term)
     fields = ["estimate", "std_error", "ci_high"]

@@ -16,19 +16,19 @@ from lagbook.report.scope import Scope
 from lagbook.store.connection import registered
 
 BLOCK = 50
-PRICE_STEPS, OUTCOME_STEPS, FORECAST_STEPS = 8000, 2000, 120
-MOST_SLOTS = 1_700_000
+FINE_STEPS, COARSE_STEPS = 8000, 250
+MOST_SLOTS = 1_500_000
 """A workspace with more tickers or models gets fewer days."""
 LEAST_DAYS, MOST_DAYS = 60, 365
-YARDSTICK_CHANNELS = [OUTCOME_STEPS, FORECAST_STEPS, FORECAST_STEPS, FORECAST_STEPS]
+YARDSTICK_CHANNELS = [FINE_STEPS, COARSE_STEPS, COARSE_STEPS, COARSE_STEPS]
 
 
 def chart_data(scope: Scope, tickers: list[str]) -> tuple[dict[str, Any], list[str]]:
     """What the page needs to know of the blocks, and the blocks."""
-    models, steps = scope.rows("chart_models"), [PRICE_STEPS]
+    models, steps = scope.rows("chart_models"), [FINE_STEPS]
     for model in models:
         model["channel"] = len(steps)
-        steps += YARDSTICK_CHANNELS if model["model"] == "naive" else [FORECAST_STEPS]
+        steps += YARDSTICK_CHANNELS if model["model"] == "naive" else [COARSE_STEPS]
     days = int(np.clip(MOST_SLOTS // (len(steps) * len(tickers) or 1), LEAST_DAYS, MOST_DAYS))
     first = scope.day - timedelta(days - 1)
     values = np.full((len(tickers), len(steps), days), np.nan, np.float32)

@@ -2,7 +2,9 @@
 "use strict";
 
 function fixed(value, places, sign = "") {
-  const [whole, fraction] = Math.abs(value).toFixed(places).split(".");
+  // Python rounds an exact half to the even digit, where toFixed rounds it up.
+  const [, even] = Math.abs(value).toFixed(places + 25).match(/^(.*[02468])\.?50{24}$/) ?? [];
+  const [whole, fraction] = (even ?? Math.abs(value).toFixed(places)).split(".");
   const digits = whole.replace(/\B(?=(\d{3})+$)/g, ",") + (fraction ? `.${fraction}` : "");
   return (value < 0 && /[1-9]/.test(digits) ? "-" : sign) + digits;
 }

@@ -30,7 +30,7 @@ function numberColumns(bytes, columns, rows) {
 // The leading columns that name a row stay in view, as far as there is room for them.
 function pinNames(table) {
   const heads = [...table.querySelectorAll("th[data-field]")];
-  const room = 0.62 * table.parentElement.clientWidth;
+  const room = 0.68 * table.parentElement.clientWidth;
   const widths = heads.map((head) => head.getBoundingClientRect().width);
   const rows = table.querySelectorAll("tr");
   let left = 0;
