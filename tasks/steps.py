@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 
 from prefect import get_run_logger
 
@@ -12,7 +11,16 @@ from lagbook.steps import feature_files, load, risk, series
 from lagbook.steps import fetch as fetching
 from lagbook.steps import publish as publishing
 from lagbook.steps import score as scoring
-from lagbook.steps.results import Checked, Fetched, Forecasted, Measured, Outcome, Renewed, Scored
+from lagbook.steps.results import (
+    Checked,
+    Fetched,
+    Forecasted,
+    Measured,
+    Outcome,
+    Renewed,
+    Reported,
+    Scored,
+)
 from lagbook.store.changes import unchecked
 from lagbook.store.runs import Run, timed
 from lagbook.tasks.policy import step
@@ -76,7 +84,7 @@ def review(run: Run, outcome: Outcome, tickers: Sequence[str] = ()) -> Outcome:
 
 
 @step(hours=1)
-def report(run: Run) -> Path:
+def report(run: Run) -> Reported:
     """Write the morning report."""
     return publishing.report(run)
 

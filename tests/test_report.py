@@ -145,7 +145,16 @@ def test_figures_equal_the_databases(browser, demo, javascript):
 
 def test_the_script_writes_numbers_as_python_does(page):
     rng = np.random.default_rng(0)
-    values = [0, 1, -1e-9, 999.996, 0.00099, 12.125, 2.5, *(rng.normal(size=300) * 10 ** rng.uniform(-9, 13, 300))]
+    values = [
+        0,
+        1,
+        -1e-9,
+        999.996,
+        0.00099,
+        12.125,
+        2.5,
+        *(rng.normal(size=300) * 10 ** rng.uniform(-9, 13, 300)),
+    ]
     for style in formats.NUMBERS:
         written = page.evaluate("([xs, style]) => xs.map((x) => number(x, style))", [values, style])
         assert written == [formats.number(value, style) for value in values]
@@ -172,9 +181,7 @@ def test_sort_filter_page_and_save(browser, demo):
         assert len(saved(page, "coefficients", "ibm ridge")) == 51
         table = saved(page, "coefficients", "ibm ols")
         assert page.locator("#table-coefficients tbody tr").count() == 5
-    stored = demo.query(
-        "from coefficients where ticker = 'IBM' and model = 'ols' order by p desc"
-    )
+    stored = demo.query("from coefficients where ticker = 'IBM' and model = 'ols' order by p desc")
     assert list(table.term) == list(stored.term)
     fields = ["estimate", "std_error", "ci_high"]
     assert_allclose(table[fields], stored[fields], rtol=1e-13)
@@ -273,7 +280,8 @@ def test_the_first_screen_tells_the_morning(page, troubled):
         "lagbook accept HELD",
         "lagbook run",
     ]
-    assert page.locator("#counts span").all_inner_texts() == ["9 fresh", "1 stale", "1 held"]
+    failed = troubled.value("select count(*) from fits where status = 'failed'")
+    assert page.inner_text("#counts") == f"9 fresh 1 stale 1 held {failed} failed fits"
     assert page.evaluate("byId('morning').getBoundingClientRect().bottom + scrollY") < 800
 
     fall = troubled.query("from outlook where ticker = 'FALL' and model = 'naive'").iloc[0]
@@ -380,7 +388,9 @@ def test_live_and_backtest_breaches_add_up_and_only_the_tickers_in_use_count(
 @pytest.mark.parametrize("tickers", ["A", "ABC"])
 def test_a_mistyped_date_does_not_name_the_report(tmp_path, tickers):
     bars, book = market(tickers, 80), Book(tmp_path)
-    night(book.from_frame(pd.concat([bars, bars[:80][-1:].assign(date=pd.Timestamp("2025-06-27"))])))
+    night(
+        book.from_frame(pd.concat([bars, bars[:80][-1:].assign(date=pd.Timestamp("2025-06-27"))]))
+    )
     assert book.cli("report").stdout.strip().endswith("2024-06-28.html")
 
 

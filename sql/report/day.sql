@@ -1,4 +1,4 @@
--- One row: the trading day that the report is about. Reads fits, tickers and internal.daily.
+-- One row: the trading day that the report is about. Reads fits, tickers and internal.checked_bars.
 -- A bar that stands alone after a gap, or lies in the future, may have a mistyped date.
 with newest as (
     select least(last_date, (select max(origin) from fits where ticker not in $others)) as date
@@ -8,8 +8,8 @@ with newest as (
 
 with_return as (
     select max(date) as date
-    from internal.daily
-    where ret is not null and ticker not in $others
+    from internal.checked_bars
+    where follows_on and ticker not in $others
         and date <= least((select max(date) from newest), $today + 1)
 ),
 

@@ -106,6 +106,7 @@ class Settings(Outputs):
     keep_reports: Count | None = Field(default=None, ge=1)
     dask: Text | None = None
     notify: Texts = Field(default=(), exclude=True, repr=False)
+    digest: Annotated[bool, Field(strict=True)] = False
     schedule: Schedule = Field(default_factory=Schedule)
     default_models: Annotated[bool, Field(strict=True)] | None = None
     models: dict[Text, dict[str, Any]] = Field(default={}, exclude=True)

@@ -24,7 +24,9 @@ class Kind:
 
     @property
     def rest_in_brief(self) -> str:
-        names = [name for group in self.rest for name in group.tickers or [group.concern.model]]
+        names = [
+            name for group in self.rest for name in group.tickers or [group.concern.model or ""]
+        ]
         named = listed(list(dict.fromkeys(filter(None, names))), 20)
         kind = self.first[0].concern.code.replace("_", " ")
         return f"Also {kind}: {named or f'{len(self.rest):,} more'}."

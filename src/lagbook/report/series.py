@@ -36,7 +36,9 @@ def chart_data(scope: Scope, tickers: list[str]) -> tuple[dict[str, Any], list[s
     chart_tickers = {"ticker": np.array(tickers, object), "series": np.arange(len(tickers))}
     chart_models = {key: np.array([model[key] for model in models]) for key in (models or [{}])[0]}
     queries = ["chart_prices", *(["chart_outcomes", "chart_forecasts"] if models else [])]
-    relations = {"chart_tickers": chart_tickers} | ({"chart_models": chart_models} if models else {})
+    relations = {"chart_tickers": chart_tickers} | (
+        {"chart_models": chart_models} if models else {}
+    )
     with registered(scope.con, **relations):
         for name in queries if tickers else []:
             found = scope.con.execute(scope.query(name, first=first)).fetchnumpy()

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from lagbook.concerns import Concern
 from lagbook.steps.check import check
 from lagbook.steps.feature_files import build_features
-from lagbook.steps.results import Outcome
+from lagbook.steps.results import Outcome, Reported
 from lagbook.steps.review import review
 from lagbook.steps.risk import measure_risk
 from lagbook.steps.score import score
@@ -25,11 +24,11 @@ def reviewed(run: Run, outcome: Outcome, only: Sequence[str] = ()) -> Outcome:
     return _recorded(run, replace(outcome, concerns=review(run, only), tickers=tickers))
 
 
-def report(run: Run) -> Path:
+def report(run: Run) -> Reported:
     from lagbook.report import morning
 
     with timed(run, "report"):
-        return morning.write(run)
+        return Reported(*morning.write(run))
 
 
 def publish(run: Run, outcome: Outcome) -> Outcome:
@@ -47,12 +46,12 @@ def publish(run: Run, outcome: Outcome) -> Outcome:
 def report_and_publish(
     run: Run,
     outcome: Outcome,
-    report: Callable[[Run], Path] = report,
+    report: Callable[[Run], Reported] = report,
     publish: Callable[[Run, Outcome], Outcome] = publish,
 ) -> Outcome:
     """The report comes first, so that the published file can say how the whole run went."""
     try:
-        outcome = replace(outcome, report=report(run))
+        written = report(run)
     except Exception as error:
         cause = f"the report could not be written: {str(error).rstrip('.')}"
         remedy = "The results are whole. Run `lagbook report` once that is mended."
@@ -60,7 +59,7 @@ def report_and_publish(
         record_end(run, "failed", cause)
         publishing.publish(run.store)
         raise
-    published = publish(run, outcome)
+    published = publish(run, replace(outcome, report=written.path, news=written.news))
     if published.concerns != outcome.concerns:
         report(run)
     return published

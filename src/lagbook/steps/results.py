@@ -80,6 +80,16 @@ class Measured:
         return f"{self.portfolios:,} portfolios valued, with {rows}."
 
 
+@dataclass(frozen=True)
+class Reported:
+    path: Path
+    news: str
+    """The page's summary of the morning, as text."""
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
 def _in_words(changed: Changed) -> str:
     if not changed:
         return "no ticker"
@@ -100,6 +110,8 @@ class Outcome:
     report: Path | None = None
     tickers: tuple[str, ...] = ()
     """The tickers that the run dealt with."""
+    news: str = field(default="", repr=False)
+    """The report's summary of the morning, as text."""
 
     @classmethod
     def of(

@@ -29,7 +29,11 @@ def moves(scope: Scope, rows: list[Row]) -> Topic:
     items = [
         Item(
             row["ticker"],
-            (number(row["move"], "change"), number(row["last_sigmas"], "sigmas"), _note(scope, row)),
+            (
+                number(row["move"], "change"),
+                number(row["last_sigmas"], "sigmas"),
+                _note(scope, row),
+            ),
             (row["last_sigmas"] or 0) / scale,
             bool(row["broke"]),
         )

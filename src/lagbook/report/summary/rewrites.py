@@ -45,7 +45,9 @@ def _effect(runs: Row, rows: list[Row]) -> str:
 
 
 def _described(row: Row) -> str:
-    first, last, old, new = (row[key] for key in ("first_date", "last_date", "old_value", "new_value"))
+    first, last, old, new = (
+        row[key] for key in ("first_date", "last_date", "old_value", "new_value")
+    )
     if row["kind"] == "removal":
         return f"the bar of {last} removed" if first == last else f"bars removed, {first} to {last}"
     field = _FIELDS.get(row["field"], row["field"])

@@ -18,7 +18,8 @@ def judged_mode(board: list[Row]) -> str:
 
 def skill(board: list[Row]) -> Topic:
     items = [
-        _verdict(quantity, list(rows)) for quantity, rows in groupby(board, lambda row: row["quantity"])
+        _verdict(quantity, list(rows))
+        for quantity, rows in groupby(board, lambda row: row["quantity"])
     ]
     return Topic("skill", "Skill", items=items or [_verdict("ret", [])])
 

@@ -34,7 +34,11 @@ class Topic:
         lines = [f"{self.title}: {self.lead}".strip()]
         for item in self.items[:MOST_IN_DIGEST]:
             heads = self.heads or [""] * len(item.cells)
-            cells = [f"{head} {cell}".strip() for head, cell in zip(heads, item.cells, strict=True) if cell]
+            cells = [
+                f"{head} {cell}".strip()
+                for head, cell in zip(heads, item.cells, strict=True)
+                if cell
+            ]
             lines.append(f"- {item.name}: {', '.join(cells)}")
         unsaid = [item.name for item in self.items[MOST_IN_DIGEST:] if item.stands_out]
         if others := list(dict.fromkeys([*unsaid, *self.others])):
