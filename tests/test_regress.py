@@ -138,7 +138,7 @@ def test_hold_out_measures():
     mse, naive_mse = ((actual - forecast) ** 2).mean(), ((actual - naive) ** 2).mean()
     called, happened = np.sign(forecast - naive), np.sign(actual - naive)
     shuffled = (called.to_numpy()[:, None] == happened.to_numpy()).mean()
-    test = dict(result.test)
+    test = {key: value for key, value in result.test.items() if key != "p"}
     assert [str(test.pop(key)) for key in ("first_date", "last_date", "yardstick")] == [
         "2012-01-03",
         "2013-03-01",

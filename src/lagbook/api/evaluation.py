@@ -97,7 +97,7 @@ class StoredRows:
         return replace(found, ticker=ticker)
 
     def findings(self, ticker: str) -> list[findings.Finding]:
-        return findings.blanking(self._con, ticker)
+        return findings.of_ticker(self._con, ticker)
 
 
 class FrameRows:

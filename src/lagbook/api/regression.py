@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagbook.api import left_out
 from lagbook.api.evaluation import Evaluated, FrameRows, StoredRows, own_ticker
 from lagbook.api.regression_results import RegressionResult, ResultsByTicker
+from lagbook.api.row_remarks import checked_variables, remarks_on
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
 from lagbook.formula.nodes import Node, Number, calls
@@ -71,7 +71,7 @@ def _results(source: FrameRows | StoredRows) -> RegressionResult | ResultsByTick
 def _result(source: FrameRows | StoredRows, ticker: str | None) -> RegressionResult:
     formula = source.formula
     scaled = [call for term in formula.terms for call in calls(term.node, "minmax")]
-    checked = [variable for variable in formula.variables if variable.name in left_out.CHECKED]
+    checked = checked_variables(formula)
     price = _price(formula, source.options)
     extras = [formula.target.node, price, *checked, *(call.arguments[0] for call in scaled)]
     rows = source.evaluate(ticker, extras)
@@ -90,21 +90,18 @@ def _result(source: FrameRows | StoredRows, ticker: str | None) -> RegressionRes
         day=rows.day,
         period=rows.period,
     )
-    in_range = sample.in_fit if sample.in_test is None else sample.in_fit | sample.in_test
-    count, why, by_checks = int((in_range & ~sample.complete).sum()), None, []
-    if count and rows.day is not None and rows.ticker:
-        values = {variable: rows.extras[variable] for variable in checked}
-        by_checks = left_out.excluded_by_checks(
-            values, rows.day, in_range, rows.ticker, source.findings
-        )
-    if count:
-        why = " ".join([left_out.missing_terms(formula, sample, in_range), *by_checks])
-    about = {"ticker": rows.ticker, "left_out": count, "left_out_because": why}
+    remarks = remarks_on(formula, sample, rows, source.findings)
+    about = {
+        "ticker": rows.ticker,
+        "left_out": remarks.left_out,
+        "left_out_because": remarks.left_out_because,
+        "data_warning": remarks.warning,
+    }
     try:
         analysis = analyse(formula, sample, options, about)
-    except InputError as error:
+    except InputError as error:  # too few rows, say, which the checks may explain
         message, *place = str(error).split("\n")
-        raise InputError("\n".join([" ".join([message, *by_checks]), *place])) from None
+        raise InputError("\n".join([" ".join([message, *remarks.by_checks]), *place])) from None
     unscaled = {call: rows.extras[call.arguments[0]][sample.in_fit] for call in scaled}
     bounds = {call: (np.nanmin(values), np.nanmax(values)) for call, values in unscaled.items()}
     return RegressionResult(analysis, rows, bounds)

@@ -32,8 +32,11 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, float]]:
-        """Round values, each with its position."""
-        rough = (self.high - self.low) / 5
+        return self.round_values(5)
+
+    def round_values(self, most_steps: int) -> list[tuple[float, float]]:
+        """Evenly spaced values, each with its position."""
+        rough = (self.high - self.low) / most_steps
         power = 10 ** math.floor(math.log10(rough))
         step = power * min(size for size in (1, 2, 5, 10) if size * power >= rough)
         values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step

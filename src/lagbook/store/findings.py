@@ -11,9 +11,10 @@ class Finding(NamedTuple):
     first_day: int
     last_day: int
     detail: str
+    blanks: bool
+    """Whether it leaves some feature without a value."""
 
 
-def blanking(con: Connection, ticker: str) -> list[Finding]:
-    """The findings that leave some of the ticker's features without a value."""
-    rows = con.execute(sql.read("regress/blanking_findings"), [ticker]).fetchall()
+def of_ticker(con: Connection, ticker: str) -> list[Finding]:
+    rows = con.execute(sql.read("regress/findings"), [ticker]).fetchall()
     return [Finding(*row) for row in rows]

@@ -8,10 +8,11 @@ import numpy as np
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
 from lagbook.formula.tree import Call, Node
-from lagbook.models.base import Bools, Floats, Origins, Panel
+from lagbook.models.base import Bools, Floats, Ints, Origins, Panel
 from lagbook.models.regress.sample import Sample
 from lagbook.models.smoothing import Smoothing, smoothed
 from lagbook.models.targets import as_return
+from lagbook.models.verdict import judge, loss_moments
 
 _PRICES = ("open", "high", "low", "close", "adj_close")
 
@@ -56,9 +57,24 @@ class HoldOut:
                 **_directions(np.sign(forecast - naive), np.sign(actual - naive)),
                 "rmse_vs_naive": np.sqrt(mse / naive_mse),
                 "oos_r2": 1 - mse / naive_mse,
+                "p": self._p(forecast, float(naive_mse)),
             }
         about = {"n": len(actual), **self.sample.dates(self.rows), "yardstick": self.yardstick}
         return about | {name: float(value) for name, value in found.items()}
+
+    def gains(self, forecast: Floats) -> tuple[Ints, Floats]:
+        """Each date tested, and the squared error that its forecasts saved beside the yardstick."""
+        assert self.sample.day is not None
+        days, place = np.unique(self.sample.day[self.rows], return_inverse=True)
+        saved = (self.actual - self.naive) ** 2 - (self.actual - forecast) ** 2
+        return days, np.bincount(place, saved)
+
+    def _p(self, forecast: Floats, naive_mse: float) -> float:
+        """The scoreboard's Diebold–Mariano test, that the two forecasts are equally good."""
+        losses, one = -self.gains(forecast)[1], np.array([1])
+        board = {"horizon": one, "n": one * self.rows.sum(), "naive_mse": one * naive_mse}
+        moments = loss_moments(losses, np.array([0, len(losses)]), one)
+        return float(judge(board | {"pooled": np.array([True])}, *moments)["p"][0])
 
     def _log_errors(self, forecast: Floats) -> Floats:
         """ln(forecast / actual) of the prices, or of what the target is the log of."""

@@ -1,5 +1,6 @@
 """Charts as SVG paths and labels. Every row is drawn, and marks that coincide are merged."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -54,12 +55,13 @@ def plot(
 ) -> Chart:
     """`across` and `up` name the axes."""
     y = Axis.over(np.concatenate([mark.y for mark in marks]), BOTTOM, TOP)
-    y_ticks = ticks.numbers(y)
+    y_ticks = ticks.numbers(y, most_steps=9)
     left = margin_for(y_ticks)
     x = Axis.over(np.concatenate([mark.x for mark in marks]), left, RIGHT)
-    grid = [f"M{at},{TOP}V{BOTTOM}" for _, at in x_ticks(x)]
+    marked = apart(x_ticks(x))
+    grid = [f"M{at},{TOP}V{BOTTOM}" for _, at in marked]
     grid += [f"M{left},{at}H{RIGHT}" for _, at in y_ticks]
-    labels = [Label(text, at, BOTTOM + 14, "middle", "x") for text, at in x_ticks(x)]
+    labels = [Label(text, at, BOTTOM + 14, "middle", "x") for text, at in marked]
     labels += [Label(text, left - 5, at + 3.5, "end", "y") for text, at in y_ticks]
     labels += [axis_name(up, 0, 11, "start"), axis_name(across, RIGHT, BOTTOM + 31, "end")]
     paths = [(mark.style, outline(mark.style, x(mark.x), y(mark.y))) for mark in marks]
@@ -67,8 +69,16 @@ def plot(
     return Chart(title, [("grid", "".join(grid)), *paths], labels, legend)
 
 
-def margin_for(y_ticks: ticks.Ticks) -> int:
-    return round(_LETTER * max(len(text) for text, _ in y_ticks)) + 8
+def apart(x_ticks: ticks.Ticks) -> ticks.Ticks:
+    """Every tick, or every second or third, so that no two labels touch."""
+    if len(x_ticks) < 2:
+        return x_ticks
+    return x_ticks[:: math.ceil(margin_for(x_ticks) / (x_ticks[1][1] - x_ticks[0][1]))]
+
+
+def margin_for(marked: ticks.Ticks) -> int:
+    """The room that the widest label needs."""
+    return round(_LETTER * max(len(text) for text, _ in marked)) + 6
 
 
 def axis_name(text: str, x: float, y: float, anchor: str, most: int = 60) -> Label:

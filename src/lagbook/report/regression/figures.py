@@ -45,21 +45,21 @@ def _times(analysis: Analysis, rows: Bools) -> Floats:
     return (np.flatnonzero(rows) if day is None else day[rows]).astype(float)
 
 
-def _beside_the_actual(analysis: Analysis, rows: Bools, name: str, prefix: str) -> Iterator[Chart]:
+def _beside_the_actual(analysis: Analysis, rows: Bools, name: str, part: str) -> Iterator[Chart]:
     """The equation's values on some rows, where they are called `name`."""
     when, actual, values = _times(analysis, rows), analysis.sample.y[rows], analysis.values[rows]
     target = analysis.formula.target.name
     style = "line" if (np.diff(when) > 0).all() and len(when) > 1 else "dots"
     marks = [Mark(style, when, actual, "actual"), Mark(f"{style} second", when, values, name)]
-    yield _over_time(analysis, f"{prefix}{name} and actual", marks, target)
+    yield _over_time(analysis, f"{part}: {name} and actual", marks, target)
     ends = np.array([values.min(), values.max()])
     marks = [Mark("dots", values, actual), Mark("line second", ends, ends, f"actual = {name}")]
-    yield plot(_titled(analysis, f"{prefix}actual against {name}"), marks, name, f"actual {target}")
+    yield plot(_titled(analysis, f"{part}: actual against {name}"), marks, name, f"actual {target}")
 
 
 def _fit(analysis: Analysis) -> Iterator[Chart]:
     rows = analysis.equations[0].rows
-    yield from _beside_the_actual(analysis, rows, "fitted", "The fit: ")
+    yield from _beside_the_actual(analysis, rows, "fitted", "The fit")
     when, residuals = _times(analysis, rows), (analysis.sample.y - analysis.values)[rows]
     marks = [Mark("dots", when, residuals), _zero_line(when)]
     yield _over_time(analysis, "Residuals", marks, "actual − fitted")
@@ -72,12 +72,10 @@ def _zero_line(x: Floats) -> Mark:
 def _hold_out(analysis: Analysis) -> Iterator[Chart]:
     if (test := analysis.hold_out) is None:
         return
-    yield from _beside_the_actual(analysis, test.rows, "forecast", "Hold-out: ")
-    gains = (test.actual - test.naive) ** 2 - (test.actual - analysis.values[test.rows]) ** 2
-    when, place = np.unique(_times(analysis, test.rows), return_inverse=True)
-    marks = [_zero_line(when), Mark("line", when, np.bincount(place, gains).cumsum())]
-    title = "Hold-out: the gain over naive, which rises while the model does better"
-    yield _over_time(analysis, title, marks, "squared error saved so far")
+    yield from _beside_the_actual(analysis, test.rows, "forecast", "Hold-out")
+    days, gains = test.gains(analysis.values[test.rows])
+    marks = [_zero_line(days * 1.0), Mark("line", days * 1.0, gains.cumsum())]
+    yield _over_time(analysis, "Hold-out: gain over naive", marks, "squared error saved so far")
 
 
 def _over_the_terms(analysis: Analysis) -> Iterator[Chart]:
@@ -128,7 +126,8 @@ def _penalty_path(analysis: Analysis) -> Chart:
     y, x = sample.y[sample.used], sample.x[sample.used]
     asked = [one.fit["penalty"] for one in analysis.equations if one.fit["penalty"] > 0]
     top = y.std() if options.method == "lasso" else 100.0  # here the slopes are all but gone
-    grid = np.geomspace(min([top / 1e4, *asked]), max([top, *asked]), _PATH_POINTS)
+    lowest = min(top / 100, min(asked) / 3) if asked else top / 1e4
+    grid = np.geomspace(lowest, max([top, *asked]), _PATH_POINTS)
     direct = options.model_copy(update={"solver": "direct"})
     estimates = np.array([solve(formula, y, x, direct, float(p)).estimate[0] for p in grid])
     slopes = np.nan_to_num(estimates[:, formula.intercept :]) * x.std(axis=0)

@@ -13,6 +13,7 @@ from lagbook.report.regression.drawing import (
     TOP,
     Chart,
     Label,
+    apart,
     axis_name,
     margin_for,
     outline,
@@ -30,7 +31,7 @@ def plane(y: Floats, x: Floats, names: Sequence[str], value: Callable[[Floats], 
     up = Axis.over(np.concatenate([y, *map(value, mesh)]), BOTTOM, TOP - _DEPTH[1])
     deep = Axis.over(x[:, 1], 0, 1000)
     left = margin_for(ticks.numbers(up))
-    right = RIGHT - _DEPTH[0] - margin_for(ticks.numbers(deep))
+    right = RIGHT - _DEPTH[0] - margin_for(ticks.numbers(deep, most_steps=5))
     across = Axis.over(x[:, 0], left, right)
 
     def seen(style: str, flat_x: object, flat_y: object, depth: object) -> tuple[str, str]:
@@ -43,13 +44,13 @@ def plane(y: Floats, x: Floats, names: Sequence[str], value: Callable[[Floats], 
 
     front_to_back = [0, deep.end, deep.end]
     paths, labels = [], []
-    for text, at in ticks.numbers(across):
+    for text, at in apart(ticks.numbers(across)):
         paths.append(seen("line grid", at, [BOTTOM, BOTTOM, up.end], front_to_back))
         labels.append(Label(text, at, BOTTOM + 14, "middle", "x"))
     for text, at in ticks.numbers(up):
         paths.append(seen("line grid", [left, left, right], at, front_to_back))
         labels.append(Label(text, left - 5, at + 3.5, "end", "y"))
-    for text, at in ticks.numbers(deep):
+    for text, at in ticks.numbers(deep, most_steps=5):
         paths.append(seen("line grid", [right, left, left], [BOTTOM, BOTTOM, up.end], [at] * 3))
         shift = (_DEPTH * at / deep.end).round(1).tolist()
         labels.append(Label(text, right + shift[0] + 9, BOTTOM + shift[1] + 5, "start", "z"))

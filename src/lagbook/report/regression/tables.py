@@ -72,6 +72,7 @@ _HOLD_OUT: Columns = {
     "rows": ("n", _COUNT),
     **_OUT_OF_SAMPLE,
     "RMSE ÷ naive": ("rmse_vs_naive", partial(_decimals, places=4)),
+    "p": ("p", p_value),
     "MSE": ("mse", number),
     "naive MSE": ("naive_mse", number),
     "MAE": ("mae", number),
@@ -113,10 +114,17 @@ def blocks(analysis: Analysis) -> list[Block]:
     if analysis.tests:
         test = analysis.tests[0]
         title = f"Hold-out, {test['first_date']} to {test['last_date']}, one step ahead{first}"
-        found.insert(0, _block(title, _HOLD_OUT, [test], _YARDSTICKS[test["yardstick"]]))
+        remark = f"{_verdict(test)} {_YARDSTICKS[test['yardstick']]}"
+        found.insert(0, _block(title, _HOLD_OUT, [test], remark))
     if len(analysis.equations) > 1:
         found.insert(0, _penalties(analysis))
     return [block for block in found if block.rows]
+
+
+def _verdict(test: Mapping[str, Any]) -> str:
+    if not test["p"] <= 0.05:
+        return "These rows cannot tell the model from naive."
+    return f"The model does {'better' if test['oos_r2'] > 0 else 'worse'} than naive on these rows."
 
 
 def _coefficients(analysis: Analysis) -> Block:
@@ -184,7 +192,7 @@ def comparison(analyses: Sequence[Analysis]) -> Block:
     terms = list(dict.fromkeys(term for found in estimates for term in found))
     columns: Columns = {"ticker": ("ticker", str), "rows": ("n", _COUNT), "R²": _R2["R²"]}
     if analyses[0].tests:
-        columns = {**columns, **_OUT_OF_SAMPLE}
+        columns = {**columns, **_OUT_OF_SAMPLE, "p": _HOLD_OUT["p"]}
     block = _block("", columns, [next(iter(one.tests), {}) | one.fit for one in analyses])
     shown = terms if len(terms) <= MOST_COLUMNS else []
     rows = [

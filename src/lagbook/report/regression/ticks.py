@@ -17,18 +17,18 @@ _ROUND_FROM = {"D": 4, "M": 0, "Y": -1970}
 """NumPy counts from 1970: these are a Monday, a January and the year 0."""
 
 
-def numbers(axis: Axis) -> Ticks:
+def numbers(axis: Axis, most_steps: int = 7) -> Ticks:
     """With as many digits as it takes to tell them apart."""
-    values = [value for value, _ in axis.ticks]
-    step = values[1] - values[0] if len(values) > 1 else axis.high - axis.low
+    marked = axis.round_values(most_steps)
+    step = marked[1][0] - marked[0][0] if len(marked) > 1 else axis.high - axis.low
     largest = max(abs(axis.low), abs(axis.high))
     digits = max(math.floor(math.log10(largest)) - math.floor(math.log10(step * 1.001)) + 1, 1)
     digits = max(digits, 6) if largest < 1e6 else digits
-    return [(f"{value:z.{digits}g}".replace("-", "−"), at) for value, at in axis.ticks]
+    return [(f"{value:z.{digits}g}".replace("-", "−"), at) for value, at in marked]
 
 
 def whole_numbers(axis: Axis) -> Ticks:
-    return [(f"{value:z.0f}", at) for value, at in axis.ticks if value == round(value)]
+    return [(f"{value:z.0f}", at) for value, at in axis.round_values(10) if value == round(value)]
 
 
 def powers_of_ten(axis: Axis) -> Ticks:

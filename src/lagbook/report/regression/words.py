@@ -96,7 +96,11 @@ def _sum(terms: list[tuple[float, str]]) -> list[str]:
 def warnings(analysis: Analysis) -> list[str]:
     """What may make the figures misleading."""
     fit, sample, table = analysis.fit, analysis.sample, analysis.equations[0].coefficients
-    found = [fit["warning"], fit["left_out_because"] if _much_left_out(analysis) else None]
+    found = [
+        fit["warning"],
+        fit["data_warning"],
+        fit["left_out_because"] if _much_left_out(analysis) else None,
+    ]
     if dependent := list(table["term"][~table["identified"]]):
         names = ", ".join(dependent)
         found.append(
@@ -125,6 +129,8 @@ def notes(analysis: Analysis) -> list[str]:
     found = [None if _much_left_out(analysis) else fit["left_out_because"]]
     if not analysis.formula.intercept and not analysis.options.kind:
         found.append("With no intercept, R² is measured against zero, not the mean.")
+    if analysis.sample.is_panel:
+        found.append("The tests of the residuals take the tickers as independent of each other.")
     if subsets is not None and not subsets["beats_no_terms"][0]:
         found.append("By BIC, no subset is better than using none of the terms.")
     if fit["unit_root_p"] is not None:

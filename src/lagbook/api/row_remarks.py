@@ -1,23 +1,70 @@
-"""Saying how many rows a regression had to leave out, and why."""
+"""What a regression says of its rows: how many it left out and why, and which it doubts."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
+from lagbook.api.evaluation import Evaluated
 from lagbook.formula import Formula, Variable
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.regress.sample import Sample
 from lagbook.store.findings import Finding
 
 _MOST_NAMED = 3
+_MUCH_BOUNCE = 0.05
 _OF_THE_RANGE = ("open", "high", "low", "intraday", "overnight", "hl_range")
 _OF_TWO_BARS = ("ret", "overnight", "volatility")
-CHECKED = (*_OF_THE_RANGE, *_OF_TWO_BARS, "close", "adj_close")
+_CHECKED = (*_OF_THE_RANGE, *_OF_TWO_BARS, "close", "adj_close")
 """The variables that a check can leave without a value."""
 
 
-def missing_terms(formula: Formula, sample: Sample, in_range: Bools) -> str:
+@dataclass(frozen=True)
+class RowRemarks:
+    left_out: int
+    """How many rows in range are incomplete."""
+    left_out_because: str | None
+    by_checks: list[str]
+    """The sentences of that reason which say what the checks found."""
+    warning: str | None
+
+
+def remarks_on(
+    formula: Formula, sample: Sample, rows: Evaluated, findings_of: Callable[[str], list[Finding]]
+) -> RowRemarks:
+    """`rows` has the values of the formula's `checked_variables`."""
+    in_range = sample.in_fit if sample.in_test is None else sample.in_fit | sample.in_test
+    count, by_checks, warning = int((in_range & ~sample.complete).sum()), [], None
+    if rows.day is not None and rows.ticker:
+        if count:
+            values = {variable: rows.extras[variable] for variable in checked_variables(formula)}
+            by_checks = _by_checks(values, rows.day, in_range, rows.ticker, findings_of)
+        if formula.predictive:
+            warning = _bounce(findings_of(rows.ticker), rows.day[in_range & sample.complete])
+    because = " ".join([_missing_terms(formula, sample, in_range), *by_checks]) if count else None
+    return RowRemarks(count, because, by_checks, warning)
+
+
+def checked_variables(formula: Formula) -> list[Variable]:
+    return [variable for variable in formula.variables if variable.name in _CHECKED]
+
+
+def _bounce(findings: list[Finding], days: Ints) -> str | None:
+    bouncing = sum(
+        int(((days >= finding.first_day) & (days <= finding.last_day)).sum())
+        for finding in findings
+        if finding.rule == "tick_bounce"
+    )
+    if bouncing <= _MUCH_BOUNCE * len(days):
+        return None
+    return (
+        f"On {bouncing:,} of these {len(days):,} rows the price only bounces among a few ticks. "
+        "Such moves can be forecast, but not traded."
+    )
+
+
+def _missing_terms(formula: Formula, sample: Sample, in_range: Bools) -> str:
     """A sentence on the incomplete rows in range, of which there are some."""
     left_out = in_range & ~sample.complete
     counts = np.isnan(np.column_stack([sample.y[left_out], sample.x[left_out]])).sum(axis=0)
@@ -31,7 +78,7 @@ def missing_terms(formula: Formula, sample: Sample, in_range: Bools) -> str:
     )
 
 
-def excluded_by_checks(
+def _by_checks(
     values: Mapping[Variable, Floats],
     day: Ints,
     in_range: Bools,
@@ -46,7 +93,7 @@ def excluded_by_checks(
             for variable, column in values.items()
             if (variable.ticker or own_ticker) == ticker
         }
-        findings = findings_of(ticker)
+        findings = [finding for finding in findings_of(ticker) if finding.blanks]
         causes = _causes(findings, missing, day)[in_range]
         causes = causes[causes >= 0]
         days = Counter(findings[at].rule for at in causes)
@@ -68,7 +115,7 @@ def _causes(findings: list[Finding], missing: Mapping[str, Bools], day: Ints) ->
     def lacking(names: tuple[str, ...]) -> Bools:
         return np.any([np.zeros(len(day), bool), *(missing[n] for n in missing if n in names)], 0)
 
-    no_value, no_range, no_move = map(lacking, (CHECKED, _OF_THE_RANGE, _OF_TWO_BARS))
+    no_value, no_range, no_move = map(lacking, (_CHECKED, _OF_THE_RANGE, _OF_TWO_BARS))
     causes = np.full(len(day), -1)
     for number, finding in enumerate(findings):
         first, end = np.searchsorted(day, [finding.first_day, finding.last_day + 1])
