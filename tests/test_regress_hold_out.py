@@ -80,14 +80,14 @@ def test_no_yardstick_reaches_from_one_ticker_into_the_next():
 
 @pytest.fixture(scope="module")
 def dirty(tmp_path_factory):
-    """RANGE mostly has its high below its low, ZERO lacks five prices, and PENNY bounces."""
+    """RANGE mostly has a range that misses its close, ZERO lacks five prices, and PENNY bounces."""
     book = Book(tmp_path_factory.mktemp("dirty"))
-    swapped, zero, penny = walk("RANGE", 200), walk("ZERO", 200), walk("PENNY", 200)
-    swapped.loc[20:189, ["high", "low"]] = swapped.loc[20:189, ["low", "high"]].to_numpy()
+    unfit, zero, penny = walk("RANGE", 200), walk("ZERO", 200), walk("PENNY", 200)
+    unfit.loc[20:189, ["open", "high", "low"]] *= 0.8
     zero.loc[[30, 60, 90, 120, 150], ["close", "adj_close"]] = 0.0
     ticks = np.random.default_rng(0).choice([0.95, 1.0], 200)
     penny = penny.assign(open=ticks, high=1.0, low=0.95, close=ticks, adj_close=ticks)
-    book.load(pd.concat([swapped, zero, penny, walk("SHORT", 3)]))
+    book.load(pd.concat([unfit, zero, penny, walk("SHORT", 3)]))
     return book
 
 

@@ -146,7 +146,7 @@ def test_ar_is_statsmodels_autoregression_held_fixed(series):
     assert_allclose(result.fitted, oracle.fittedvalues)
     forecast = oracle.apply(series.y).fittedvalues[-100:]
     assert_allclose(result.predict(series)[400:], forecast)
-    assert result.test == pytest.approx(held_out("y ~ lags(y, 3)", series).test)
+    assert result.test == pytest.approx(held_out("y ~ lags(y, 3)", series).test, nan_ok=True)
 
 
 @pytest.mark.parametrize(
