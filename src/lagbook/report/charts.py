@@ -23,7 +23,8 @@ class Axis:
         known = np.asarray(values, float)
         known = known[np.isfinite(known)]
         low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
-        margin = 0.05 * (high - low) or 0.01 * abs(high) or 1.0
+        differ = high - low > 1e-12 * abs(high)  # by more than rounding
+        margin = 0.05 * (high - low) if differ else 0.01 * abs(high) or 1.0
         return cls(low - margin, high + margin, start, end)
 
     def __call__(self, values: ArrayLike) -> Floats:
@@ -37,7 +38,7 @@ class Axis:
     def round_values(self, most_steps: int) -> list[tuple[float, float]]:
         """Evenly spaced values, each with its position."""
         rough = (self.high - self.low) / most_steps
-        power = 10 ** math.floor(math.log10(rough))
+        power = 10.0 ** math.floor(math.log10(rough))
         step = power * min(size for size in (1, 2, 5, 10) if size * power >= rough)
         values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step
         return list(zip(values.tolist(), self(values).tolist(), strict=True))

@@ -18,7 +18,7 @@ _one_or_several = BeforeValidator(
 class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    ticker: str | Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    ticker: str | tuple[str, ...] | None = None
     every_ticker: bool = False
     benchmark: str | None = None
     start: date | None = None
@@ -38,6 +38,8 @@ class Options(BaseModel):
 
     @model_validator(mode="after")
     def _check_the_fit(self) -> Self:
+        if self.ticker == ():
+            raise ValueError("The list of tickers is empty.")
         if self.ticker and self.every_ticker:
             raise ValueError("Name some tickers or ask for every ticker, not both.")
         if self.method == "ols" and self.penalty:
