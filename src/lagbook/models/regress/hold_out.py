@@ -67,7 +67,7 @@ class HoldOut:
         assert self.sample.day is not None
         days, place = np.unique(self.sample.day[self.rows], return_inverse=True)
         saved = (self.actual - self.naive) ** 2 - (self.actual - forecast) ** 2
-        return days, np.bincount(place, saved)
+        return days, np.bincount(place, saved).astype(float)
 
     def _p(self, forecast: Floats, naive_mse: float) -> float:
         """The scoreboard's Diebold–Mariano test, that the two forecasts are equally good."""

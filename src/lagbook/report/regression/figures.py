@@ -74,7 +74,8 @@ def _hold_out(analysis: Analysis) -> Iterator[Chart]:
         return
     yield from _beside_the_actual(analysis, test.rows, "forecast", "Hold-out")
     days, gains = test.gains(analysis.values[test.rows])
-    marks = [_zero_line(days * 1.0), Mark("line", days * 1.0, gains.cumsum())]
+    when = days.astype(float)
+    marks = [_zero_line(when), Mark("line", when, gains.cumsum())]
     yield _over_time(analysis, "Hold-out: gain over naive", marks, "squared error saved so far")
 
 

@@ -22,9 +22,10 @@ def numbers(axis: Axis, most_steps: int = 7) -> Ticks:
     marked = axis.round_values(most_steps)
     step = marked[1][0] - marked[0][0] if len(marked) > 1 else axis.high - axis.low
     largest = max(abs(axis.low), abs(axis.high))
-    digits = max(math.floor(math.log10(largest)) - math.floor(math.log10(step * 1.001)) + 1, 1)
-    digits = max(digits, 6) if largest < 1e6 else digits
-    return [(f"{value:z.{digits}g}".replace("-", "−"), at) for value, at in marked]
+    highest, lowest = (math.floor(math.log10(size * 1.001)) for size in (largest, step))
+    plain = highest < 6 and lowest > -7
+    form = f"z.{max(-lowest, 0)}f" if plain else f".{max(highest - lowest, 0)}e"
+    return [(format(value, form).replace("-", "−") if value else "0", at) for value, at in marked]
 
 
 def whole_numbers(axis: Axis) -> Ticks:
