@@ -27,7 +27,9 @@ FILES = {
 
 def main(copies: int = 1) -> None:
     stocks = pd.read_parquet(STOCKS)
-    prices = pd.concat(stocks.assign(ticker=stocks.ticker.astype(str) + str(n)) for n in range(copies))
+    prices = pd.concat(
+        stocks.assign(ticker=stocks.ticker.astype(str) + str(n)) for n in range(copies)
+    )
     newest = prices.date == prices.date.max()
     print(f"{prices.ticker.nunique():,} tickers, {len(prices):,} bars\n")
     print("| night | wall | processor |\n|---|---|---|")

@@ -222,3 +222,19 @@ def test_each_kind_of_bad_file_is_named(tmp_path):
     assert book.value("select count(*) from outlook where model = 'm'") == 6
     assert book.value("select count(endless) from passes") == 0
     assert len(book.query("from prices")) == len(BARS)
+
+
+def test_ties_are_no_leak_and_a_feature_waits_for_the_ticker_that_it_names(tmp_path):
+    rounded = np.random.default_rng(0).integers(-1, 2, (6, 100)) / 100
+    bars = pd.concat(walk(name, 100, ret=ret) for name, ret in zip("ABCDEF", rounded, strict=True))
+    text = f"""
+        select ticker, date, ret - lead_ret as gap, sum(ret) {OWN} rows 39 preceding) > 0 as up,
+            ntile(3) over (partition by date order by ret) as third
+        from features left join (select date, ret as lead_ret from features where ticker = 'F') using (date)"""
+    settings = 'tickers = ["A", "B", "C", "D", "E"]\n' + ols("gap", "ret ~ lag(gap)")
+    book = book_with(tmp_path, bars[:-1], settings + ols("up", "ret ~ lag(up)"), mixed=text)
+    night(book)
+    newest = f"select distinct model from forecasts where origin = '{DAYS[-1]}'"
+    assert (leaking(book), set(book.query(newest).model)) == (set(), {"naive", "up"})
+    night(book_with(tmp_path, bars, settings))
+    assert "gap" in set(book.query(newest).model)

@@ -21,3 +21,4 @@ create table internal.definitions (
 alter table internal.variables add column fault varchar default '';
 alter table internal.variables add column looks_ahead varchar default '';
 alter table internal.variables add column overdue_at double;
+alter table internal.variables add column awaits varchar[];

@@ -35,6 +35,8 @@ class Entry:
     """Why no model may forecast from it, if so."""
     overdue_at: float | None = None
     """From when its newest value is too old to forecast from, in seconds since 1970."""
+    awaits: tuple[str, ...] = ()
+    """Tickers whose bars it reads for every ticker, so that a forecast from it waits for them."""
     numeric: bool = True
     """False for a frame's column of another type, which is read only if a formula names it."""
 

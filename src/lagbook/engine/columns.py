@@ -73,6 +73,7 @@ class Columns:
         overdue = [e.overdue_at for e in series if e.overdue_at and e.known != Known.IN_ADVANCE]
         closing = [v for v in formula.variables if catalogue[v.name].known == Known.AT_CLOSE]
         peers = {variable.ticker for variable in closing if variable.ticker}
+        peers |= {ticker for name in formula.reads for ticker in catalogue[name].awaits}
         wide = {name for name in formula.reads if catalogue[name].across_tickers}
         if not (peers or wide or formula.ranked or overdue):
             return np.zeros(len(self.rows.day), bool)

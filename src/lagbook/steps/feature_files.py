@@ -40,7 +40,7 @@ def build_features(run: Run) -> Renewed:
     known = definitions.stored(con, "feature")
     with transaction(con):
         for name in known.keys() - {path.stem for path in paths}:
-            if known[name].made_from:
+            if known[name].made_from and name.lower() not in _reserved():
                 feature_tables.drop(con, name)
             definitions.forget(con, known.pop(name))
     renewed = []
@@ -51,6 +51,10 @@ def build_features(run: Run) -> Renewed:
         concerns.replace(con, "features", _concerns(run))
         follow_changes(con)
     return Renewed("feature files", len(paths), renewed)
+
+
+def _reserved() -> set[str]:
+    return {*views.public_views(), views.MACRO}
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ class _Builder:
         return self._outcomes[path]
 
     def _lineage(self, path: Path, readers: tuple[Path, ...]) -> _Lineage:
-        name, reserved = path.stem, {*views.public_views(), views.MACRO}
+        name, reserved = path.stem, _reserved()
         if name.lower() in reserved or name.startswith("_") or self._by_name[name.lower()] != path:
             raise FeatureError(f"{label(name)}: the name {name} is taken, so rename the file")
         file, earlier = read_feature(self._con, path), dict[str, FeatureFile]()
@@ -164,7 +168,7 @@ class _Builder:
             if checked_for != before.checked_for or before.fault:
                 found = trial.examine(seen, lineage.texts & seen.keys())
                 entries = [self._entry(trial, name, found, fingerprint) for name in variables]
-            entries = [replace(e, overdue_at=self._overdue_at(lineage, series)) for e in entries]
+            entries = [self._with_waits(entry, lineage) for entry in entries]
             with transaction(con):
                 feature_tables.store(con, file.name, _MADE, shape, variables)
                 now = Definition("feature", file.name, made_from, checked_for)
@@ -237,11 +241,18 @@ class _Builder:
             return f"greatest({', '.join(moments)})"
         return None
 
-    def _overdue_at(self, lineage: _Lineage, series: list[str]) -> float | None:
-        """It is out of date when a series that it names is."""
-        entries = [e for name in series for e in self._series[name] if e.name in lineage.texts]
-        timed = [e.overdue_at for e in entries if e.overdue_at and e.known == Known.AT_INSTANT]
-        return min(timed, default=None)
+    def _with_waits(self, entry: Entry, lineage: _Lineage) -> Entry:
+        """It is overdue when a series that it names is, and awaits the tickers that it names."""
+        named = [e for each in self._series.values() for e in each if e.name in lineage.texts]
+        timed = [e.overdue_at for e in named if e.overdue_at and e.known == Known.AT_INSTANT]
+        peers = lineage.texts & self._members.keys()
+        if any(file.reads_market for file in lineage.files):
+            peers |= {*self._run.config.settings.benchmarks}
+        return replace(
+            entry,
+            overdue_at=min(timed, default=None) if lineage.reads("series") else None,
+            awaits=tuple(sorted(peers)) if entry.across_tickers else (),
+        )
 
 
 def _concerns(run: Run) -> list[Concern]:
@@ -254,7 +265,10 @@ def _concerns(run: Run) -> list[Concern]:
             remedy = "Mend the file. Until then, what depends on it is not renewed."
             found.append(Concern("bad_feature", definition.fault, remedy))
             continue
-        remedy = "No model may forecast from it. Make it from earlier rows alone."
+        remedy = (
+            "No model may forecast from it. Make it from earlier rows alone, "
+            "and order any ties by ticker."
+        )
         found += [
             Concern("looks_ahead", entry.looks_ahead, remedy, severity="notice")
             for entry in definitions.entries(run.con, definition)

@@ -15,7 +15,7 @@ def own_entries(con: Connection, step: str | None = None) -> list[Entry]:
     """Those that a step has added, or that any has."""
     query = "select * exclude (step) from internal.variables where step = coalesce(?, step)"
     rows = con.execute(f"{query} order by name", [step]).fetchall()
-    return [Entry(name, Known(known), *rest) for name, known, *rest in rows]
+    return [Entry(name, Known(known), *rest, tuple(awaits)) for name, known, *rest, awaits in rows]
 
 
 def replace_entries(con: Connection, step: str, entries: Iterable[Entry]) -> None:

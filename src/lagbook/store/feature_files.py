@@ -37,6 +37,7 @@ class FeatureFile:
     """What it has in single quotes, which may be tickers or the names of series."""
     aliases: frozenset[str]
     """The names that it gives with `as`, in small letters."""
+    reads_market: bool
     fingerprint: str
     """Comments, spacing and the case of its words aside."""
     data: str
@@ -83,7 +84,7 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
     aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
     return FeatureFile(
         name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),
-        digest(words), digest(contents),
+        "market" in words, digest(words), digest(contents),
     )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Running feature files on what they may see: some tickers' bars, and the series."""
 
 import threading
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from lagbook.store.feature_files import FeatureFile, blamed_on
 TIME_LIMIT_SECONDS = 900
 _FLOATS = ("float", "double")
 _NUMBERS = (
-    *(_FLOATS),
+    *_FLOATS,
     *("boolean", "decimal", "tinyint", "smallint", "integer", "bigint", "hugeint"),
     *("utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"),
 )
@@ -54,8 +55,12 @@ def own_session(con: Connection) -> Iterator[Connection]:
         yield session
 
 
-def show(con: Connection, tickers: Collection[str], cut: Cut) -> None:
-    """Let `features` and `series` stand for these tickers' rows, as far as the cut."""
+def show(con: Connection, tickers: Collection[str], cut: Cut, without_ties: bool = False) -> None:
+    """Let `features` and `series` stand for these tickers' rows, as far as the cut.
+
+    `without_ties` moves each bar's numbers by a fixed amount below 1e-7. Where values tie, a rank or
+    a comparison turns on rounding or on the order of rows, and so would differ between two runs.
+    """
     make = "create or replace temp table"
     con.execute(f"{make} _shown as select unnest(?::varchar[]) as ticker", [list(tickers)])
     con.execute(
@@ -66,7 +71,9 @@ def show(con: Connection, tickers: Collection[str], cut: Cut) -> None:
         name.rpartition("/")[2]: sql.read(f"views/{name}").replace("internal.", "")
         for name in ("internal/summed", "internal/aligned", "features")
     }
-    bars = sql.read("own/visible_features").format(**views, with_market=cut.with_market)
+    bars = sql.read("own/visible_features").format(
+        **views, with_market=cut.with_market, without_ties=without_ties
+    )
     known = "true" if cut.instant is None else f"coalesce(epoch(known_at) <= {cut.instant}, true)"
     con.execute(f"create or replace temp view features as {bars}")
     con.execute(f"create or replace temp view series as {sql.read('views/series')} where {known}")
@@ -102,11 +109,14 @@ def run_feature(con: Connection, file: FeatureFile, into: str) -> Shape:
 
 @contextmanager
 def _time_limit(con: Connection) -> Iterator[None]:
+    deadline = time.monotonic() + TIME_LIMIT_SECONDS
     timer = threading.Timer(TIME_LIMIT_SECONDS, con.interrupt)
     timer.start()
     try:
         yield
     except duckdb.InterruptException:
+        if time.monotonic() < deadline:
+            raise KeyboardInterrupt from None
         raise InputError(f"it ran for more than {TIME_LIMIT_SECONDS} seconds") from None
     finally:
         timer.cancel()

@@ -73,7 +73,7 @@ class Trial:
             for cut, due in list(cuts):
                 self._run(tickers, cut, "_part")
                 moved = self._moved(tests, due) | moved
-            return Findings(moved, self._across(tickers, tests))
+            return Findings(moved, self._across([t for t in tickers if t not in named], tests))
         finally:
             for file in self.upstream:
                 self.con.execute(f"drop table if exists {identifier('temp', 'main', file.name)}")
@@ -92,7 +92,7 @@ class Trial:
         return sorted({*named, *(ticker for group in groups.values() for ticker in group[:each])})
 
     def _run(self, tickers: Sequence[str], cut: Cut, into: str) -> None:
-        show(self.con, tickers, cut)
+        show(self.con, tickers, cut, without_ties=True)
         for file in self.upstream:
             run_feature(self.con, file, file.name)
         run_feature(self.con, self.file, into)
@@ -138,10 +138,10 @@ class Trial:
                 yield cut, f"({keys}) in ({due})"
 
     def _across(self, tickers: Sequence[str], tests: Sequence[str]) -> set[str]:
-        """The columns that move when the market and half of the tickers are taken away."""
+        """The columns that move without the market, the named tickers and half of the others."""
         if not any("features" in file.relations for file in (self.file, *self.upstream)):
             return set()
-        if not self.shape.by_ticker:
+        if not (self.shape.by_ticker and tickers):
             return set(self.variables)
         self._run(tickers[::2], Cut(with_market=False), "_part")
         return set(self._moved(tests, "ticker in (from _shown)"))
