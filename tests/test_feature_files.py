@@ -147,7 +147,7 @@ def test_an_edit_refits_what_depends_on_it_and_nothing_else(tmp_path):
 def test_results_follow_new_bars_corrections_and_a_csv_but_not_a_rescale_or_a_stray(tmp_path):
     sector = (
         "select ticker, date, avg(ret) over (partition by sector, date) as peers\n"
-        "from features left join 'sectors.csv' using (ticker)"
+        "from features left join read_csv('sectors.csv', header = true) using (ticker)"
     )
     settings = 'tickers = ["A", "B", "C"]\n' + ols("peers", "ret ~ lag(peers)") + MODELS
 

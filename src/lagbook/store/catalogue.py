@@ -1,7 +1,7 @@
 """The workspace's variables: the built-in ones, and the user's features and series."""
 
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from lagbook.store.connection import Connection
 from lagbook.variables import BUILT_IN, Catalogue, Entry, Known
@@ -15,7 +15,10 @@ def own_entries(con: Connection, step: str | None = None) -> list[Entry]:
     """Those that a step has added, or that any has."""
     query = "select * exclude (step) from internal.variables where step = coalesce(?, step)"
     rows = con.execute(f"{query} order by name", [step]).fetchall()
-    return [Entry(name, Known(known), *rest, tuple(awaits)) for name, known, *rest, awaits in rows]
+    return [
+        replace(Entry(name, Known(known), *rest), awaits=tuple(awaits))
+        for name, known, *rest, awaits in rows
+    ]
 
 
 def replace_entries(con: Connection, step: str, entries: Iterable[Entry]) -> None:

@@ -111,7 +111,7 @@ def _sources(parts: list[dict[str, Any]]) -> tuple[set[str], set[str]]:
         elif part.get("type") == "TABLE_FUNCTION":
             function = part["function"]["function_name"].lower()
             if _READ_FILES.fullmatch(function):
-                patterns |= _texts(list(nodes(part["function"]["arguments"][:1])))
+                patterns |= _texts(list(nodes(part["function"]["children"][:1])))
             elif function not in _MAKE_ROWS:
                 relations.add(function)
     # A common table expression may take a relation's name, and still read that relation.
@@ -126,7 +126,8 @@ def _sources(parts: list[dict[str, Any]]) -> tuple[set[str], set[str]]:
 
 
 def _texts(parts: list[dict[str, Any]]) -> set[str]:
-    return {part["text"] for part in parts if part.get("kind") == "STRING"}
+    constants = (part["value"] for part in parts if part.get("class") == "CONSTANT")
+    return {each["value"] for each in constants if isinstance(each.get("value"), str)}
 
 
 def _absolute(root: Path, pattern: str) -> str:

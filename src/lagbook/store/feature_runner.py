@@ -58,8 +58,8 @@ def own_session(con: Connection) -> Iterator[Connection]:
 def show(con: Connection, tickers: Collection[str], cut: Cut, without_ties: bool = False) -> None:
     """Let `features` and `series` stand for these tickers' rows, as far as the cut.
 
-    `without_ties` moves each bar's numbers by a fixed amount below 1e-7. Where values tie, a rank or
-    a comparison turns on rounding or on the order of rows, and so would differ between two runs.
+    `without_ties` moves each bar's numbers by a fixed amount below 1e-7. Where values tie, a
+    rank or a comparison turns on rounding or on the order of rows, and so differs between runs.
     """
     make = "create or replace temp table"
     con.execute(f"{make} _shown as select unnest(?::varchar[]) as ticker", [list(tickers)])
