@@ -9,7 +9,7 @@ with newest as (
 with_return as (
     select max(date) as date
     from internal.checked_bars
-    where follows_on and ticker not in $others
+    where follows_on and previous_adj_close > 0 and ticker not in $others
         and date <= least((select max(date) from newest), $today + 1)
 ),
 
