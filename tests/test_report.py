@@ -318,7 +318,7 @@ def test_ranges_that_have_expired_are_withheld_and_every_horizon_has_its_rows(pa
 
 def test_the_pages_age_is_as_of_when_it_is_read(browser, demo):
     with opened(browser, latest(demo), now=clock.now() + timedelta(days=9, hours=1)) as page:
-        assert "The night ran 9 days ago." in page.inner_text("#age")
+        assert "Results made 9 days ago." in page.inner_text("#age")
         assert "These results were made 9 days ago." in page.inner_text("#overdue")
         assert "Nothing needs attention" not in page.inner_text("body")
 
@@ -336,14 +336,19 @@ def test_a_phone_needs_no_sideways_scrolling_and_keeps_the_rows_names(browser, t
             assert 0 < page.locator(f"#table-{cell}").first.bounding_box()["x"] < 180
 
 
-@pytest.mark.parametrize("javascript", [True, False])
-def test_paper_has_every_range_under_its_column_names(browser, tmp_path, javascript):
-    pdftotext = shutil.which("pdftotext") or missing("needs pdftotext on PATH")
-    book, tickers = Book(tmp_path), [f"T{i:02}" for i in range(14)]
+@pytest.fixture(scope="module")
+def long_outlook(tmp_path_factory):
+    book, tickers = Book(tmp_path_factory.mktemp("long")), [f"T{i:02}" for i in range(14)]
     settings = f"backtest = 5\nhorizons = {list(range(1, 13))}\n[models.d]\nkind = 'drift'"
     night(book.from_frame(market(tickers, 60), settings))
+    return reported(book)
+
+
+@pytest.mark.parametrize("javascript", [True, False])
+def test_paper_has_every_range_under_its_column_names(browser, long_outlook, tmp_path, javascript):
+    pdftotext = shutil.which("pdftotext") or missing("needs pdftotext on PATH")
     options = {"java_script_enabled": javascript, "color_scheme": "dark"}
-    with opened(browser, reported(book), **options) as page:
+    with opened(browser, long_outlook, **options) as page:
         if javascript:
             page.fill("#table-fits input", "T03")
             page.evaluate(

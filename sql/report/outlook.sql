@@ -16,15 +16,16 @@ with judged as (
 )
 
 select
-    ticker, state, horizon, origin, origin_close,
-    case when stands then target end as target,
+    ticker, state, horizon, origin_close,
     case when stands then lo95 end as lo95,
     case when stands then lo80 end as lo80,
     case when stands then hi80 end as hi80,
     case when stands then hi95 end as hi95,
+    case when stands then target end as target,
     case when stands then exp(last_ret) - 1 end as move,
     case when stands then last_sigmas end as last_sigmas,
     case when stands then volatility end as volatility,
-    case when stands then stress end as stress
+    case when stands then stress end as stress,
+    origin
 from judged
 order by horizon, ticker

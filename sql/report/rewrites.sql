@@ -27,7 +27,8 @@ actions as (
     select ticker, product(split) as split, sum(dividend) as dividend
     from prices
     join (from changes where kind = 'rescale') using (ticker)
-    where date > last_date and date > $day - 366 and (split is not null or dividend is not null)
+    where date between last_date + 1 and last_date + 45 and date > $day - 366
+        and (split is not null or dividend is not null)
     group by ticker
 )
 

@@ -34,11 +34,11 @@ COLUMNS = {
     "state": Column(
         "State",
         meaning="Fresh, or what is wrong with the ticker's prices. Behind: it has newer prices "
-        "than forecasts. Ranges that do not start from the newest price are withheld.",
+        "than forecasts. Ranges that have expired, or are in doubt, are withheld.",
     ),
     "origin": Column("As of"),
     "origin_close": Column("Adj. close", "price"),
-    "target": Column("For"),
+    "target": Column("on", group="Range of the close"),
     "lo95": Column("95% low", "price", group="Range of the close"),
     "lo80": Column("80% low", "price", group="Range of the close"),
     "hi80": Column("80% high", "price", group="Range of the close"),

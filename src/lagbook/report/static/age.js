@@ -15,7 +15,7 @@ function showAge() {
   time.textContent = ago(time.dateTime);
   byId("price-age")?.remove();
   if (Date.parse(time.dateTime) - Date.parse(age.dataset.day) > 5 * DAY * 1000) {
-    age.append(element("span", { id: "price-age", className: "warn" }, ` Its prices are from ${ago(age.dataset.day)}.`));
+    age.append(element("span", { id: "price-age", className: "warn" }, ` The prices are from ${ago(age.dataset.day)}.`));
   }
   if (Date.now() < Date.parse(age.dataset.overdue)) return;
   age.classList.add("warn");

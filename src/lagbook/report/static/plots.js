@@ -2,7 +2,7 @@
 "use strict";
 
 const plots = {};
-const PRINTED_PLOT_WIDTH = 320;
+const PRINTED_PLOT_WIDTH = 300;
 const PRICE_DAYS = 65;
 const seconds = (date) => Date.parse(date) / 1000;
 const slotSeconds = (slot) => seconds(about.days[slot]);
