@@ -28,6 +28,7 @@ bench: .venv/installed-bench .venv-peers/installed
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tests.manual
+	$(BIN)/python -m tests.sample
 
 $(BIN)/uv:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lagbook needs Python 3.11 or later: set PYTHON")'
