@@ -99,16 +99,11 @@ join internal.bands using (ticker, origin, horizon)
 where live_run = if(mode = 'live', run_id, 0) and bands.to_lo95 is not null;
 
 create table internal.breaches as
-select
-    target, model, horizon, mode,
-    count(*) as n,
-    list(ticker order by ticker) filter (is_above) as above,
-    list(ticker order by ticker) filter (is_below) as below
+select ticker, target, model, horizon, mode, is_above, is_below
 from format_1_scores
 where target = (
     select max(target) from internal.outcomes where target <= (select max(origin) from internal.fits)
-)
-group by target, model, horizon, mode;
+);
 
 create table internal.calibration as
 select

@@ -1,4 +1,4 @@
--- Adds to internal.breaches who closed outside the return's 95% band on $day.
+-- Adds to internal.breaches each forecast of the return for $day, and on which side it broke its 95% band.
 -- Reads internal.forecasts, outcomes and bands.
 insert into internal.breaches
 with made as (
@@ -8,13 +8,8 @@ with made as (
     where target = $day
 )
 
-select
-    target, model, horizon, mode,
-    count(*),
-    list(ticker order by ticker) filter (actual > value + to_hi95),
-    list(ticker order by ticker) filter (actual < value + to_lo95)
+select ticker, target, model, horizon, mode, actual > value + to_hi95, actual < value + to_lo95
 from made
 join (from internal.outcomes where quantity = 'ret' and target = $day) using (ticker, origin, target)
 join (from internal.bands where origin >= $earliest and to_lo95 is not null)
     using (ticker, origin, horizon, live_run)
-group by target, model, horizon, mode

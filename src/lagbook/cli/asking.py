@@ -14,6 +14,7 @@ from lagbook.cli.output import as_json, print_csv, print_json
 from lagbook.errors import InputError
 
 TERMINAL_ROWS = 1000
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -21,7 +22,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def sql(
     context: typer.Context,
     query: str,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Csv = False,
     json: Json = False,
     folder: Folder = None,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lagbook.cli.app import Folder, app, workspace_of
-from lagbook.cli.asking import Json
+from lagbook.cli.asking import Csv, Json
 from lagbook.cli.output import print_csv, print_json
 from lagbook.errors import InputError
 
@@ -21,7 +21,7 @@ def compare(
     model: Annotated[str, typer.Argument(help=_HELP)],
     other: Annotated[str, typer.Argument(help=_HELP)],
     by_ticker: Annotated[bool, typer.Option("--by-ticker", help="Add each ticker's rows.")] = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Csv = False,
     json: Json = False,
     folder: Folder = None,
 ) -> None:
