@@ -2,8 +2,12 @@
 
 The optimiser is tuned on the S&P 500 file's even-numbered tickers, so this takes the odd-numbered
 ones. Each gives two series, its first and its last 1,260 returns: a calm period and a wild one.
+
+Every time is measured anew. The peers' estimates take minutes and do not change, so the first run
+keeps them in benchmarks/results/.
 """
 
+import hashlib
 import json
 import os
 import subprocess
@@ -27,6 +31,7 @@ from lagbook.models.base import Floats, Origins, Panel
 from tests.shared import ROOT
 
 ROWS, ORIGINS = 1260, 250
+FIXED_ORDERS = ("ARIMA(1,1,1)", "ARIMA(2,1,2)")
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 WORK: dict[str, Callable[..., Any]] = {
     "ARIMA(1,1,1)": partial(lagbook.fit, order=[1, 1, 1]),
@@ -51,10 +56,10 @@ def returns_of(prices: pd.DataFrame) -> Floats:
     return np.diff(np.log(prices.adj_close.to_numpy()).reshape(prices.ticker.nunique(), -1))
 
 
-def run_peers(returns: Floats) -> dict[str, dict[str, Any]]:
+def run_peers(job: str, returns: Floats) -> dict[str, dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(file := Path(folder) / "returns.npy", returns)
-        command = [ROOT / ".venv-peers/bin/python", "-m", "benchmarks.arima_peers", file]
+        command = [ROOT / ".venv-peers/bin/python", "-m", "benchmarks.arima_peers", job, file]
         done = subprocess.run(
             command, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True
         )
@@ -75,6 +80,23 @@ def loglik(series: Floats, fit: dict[str, Any]) -> float:
         return np.nan
 
 
+def scored_peers(returns: Floats) -> dict[str, dict[str, Any]]:
+    """The peers' log-likelihoods for each fixed order, and their estimates for the automatic one."""
+    peers = b"".join(
+        (ROOT / "benchmarks" / f).read_bytes() for f in ("peers.txt", "arima_peers.py")
+    )
+    key = hashlib.sha256(returns.astype(np.float32).tobytes() + peers).hexdigest()[:16]
+    kept = ROOT / f"benchmarks/results/arima_peers_{key}.json"
+    if not kept.exists():
+        found = run_peers("fits", returns)
+        for work in FIXED_ORDERS:
+            for name, fits in found[work].items():
+                found[work][name] = list(map(loglik, returns, fits))
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(found))
+    return json.loads(kept.read_text())
+
+
 def aicc(loglik: float, terms: int, n: int) -> float:
     return -2 * loglik + 2 * (terms + 1) * n / (n - terms - 2)
 
@@ -84,12 +106,8 @@ def share(good: Iterable[bool]) -> str:
     return f"{np.mean(marks):.1%} of {len(marks)}"
 
 
-def maxima(returns: Floats, ours: Any, peers: dict[str, Any]) -> tuple[str, str]:
+def maxima(ours: Any, theirs: dict[str, Any]) -> tuple[str, str]:
     """How often we, and rustima, reach the better of statsmodels' and statsforecast's maxima."""
-    theirs = {
-        name: np.array([loglik(ret, fit) for ret, fit in zip(returns, peer["fits"], strict=False)])
-        for name, peer in peers.items()
-    }
     bar = np.fmax(theirs["statsmodels"], theirs["statsforecast"]) - 0.01
     return share(ours.fits.loglik[: len(bar)] > bar), share(theirs["rustima"] > bar)
 
@@ -134,7 +152,7 @@ def table(*rows: Iterable[object]) -> None:
 def main() -> None:
     prices, longer = held_out(ROWS + 1), held_out(ROWS + ORIGINS)
     returns = returns_of(prices)
-    peers = run_peers(returns)
+    peers, peer_times = scored_peers(returns), run_peers("times", returns)
 
     ours, speed = {}, []
     for work, call in WORK.items():
@@ -146,21 +164,21 @@ def main() -> None:
             ours[work] = call(frame, kind="arima", window=ROWS)
             times.append(time.process_time() - start)
         ms = np.median(times) * 1000 / len(returns) / each
-        theirs = {name: peer["ms"] for name, peer in peers[work].items()}
+        theirs = peer_times[work]
         listed = ", ".join(f"{name} {value:,.1f}" for name, value in theirs.items())
         speed.append((work, f"{ms:.3g}", listed, f"{min(theirs.values()) / ms:,.1f}×"))
 
     print(f"CPU ms per series of {ROWS:,} returns; lagbook fits {len(returns)} series.\n")
     table(("work", "lagbook", "peers", "fastest peer / lagbook"), *speed)
-    automatic = peers["automatic ARIMA"]["statsforecast"]["fits"]
+    automatic = peers["automatic ARIMA"]["statsforecast"]
     table(
         ("within 0.01, or better", "lagbook", "rustima"),
         *(
             (
                 f"{work}: the better of statsmodels' and statsforecast's log-likelihood",
-                *maxima(returns, ours[work], peers[work]),
+                *maxima(ours[work], peers[work]),
             )
-            for work in ("ARIMA(1,1,1)", "ARIMA(2,1,2)")
+            for work in FIXED_ORDERS
         ),
         (
             "automatic ARIMA: statsforecast's AICc",

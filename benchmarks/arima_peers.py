@@ -1,5 +1,7 @@
 """The peers' side of benchmarks.arima, run in their environment: a .npy in, JSON out.
 
+The first argument is `fits` or `times`.
+
 Each peer gets percent, on which its optimiser does best, and for a fixed order the returns rather
 than the log price, which is the same model and the faster way to fit it.
 """
@@ -65,41 +67,54 @@ def with_season(ret: Floats) -> None:
     StateSpace(ret, order=(1, 0, 1), seasonal_order=(1, 0, 1, 5)).fit()
 
 
-def timed(fit: Callable[[Floats], Any], returns: Floats, each: int = 1) -> dict[str, Any]:
+def timed(fit: Callable[[Floats], Any], returns: Floats, each: int = 1) -> float:
+    """CPU milliseconds for a fit."""
     fit(returns[0][:200])
     start = time.process_time()
-    fits = [fit(ret) for ret in returns]
-    ms = (time.process_time() - start) * 1000 / len(fits) / each
-    return {"ms": ms, "fits": [found if isinstance(found, dict) else None for found in fits]}
+    for ret in returns:
+        fit(ret)
+    return (time.process_time() - start) * 1000 / len(returns) / each
 
 
-def main() -> None:
-    returns = 100 * np.load(sys.argv[1])
-    peers = {
-        "rustima": by_rustima,
-        "statsforecast": by_statsforecast,
-        "statsmodels": by_statsmodels,
-    }
-    results = {
+def automatic(ret: Floats) -> dict[str, Any]:
+    return estimates(AutoARIMA().fit(log_price(ret)).model_)
+
+
+PEERS = {"rustima": by_rustima, "statsforecast": by_statsforecast, "statsmodels": by_statsmodels}
+
+
+def all_fits(returns: Floats) -> dict[str, dict[str, list[dict[str, Any]]]]:
+    """Each peer's estimates, by the work."""
+    found = {
         f"ARIMA({k},1,{k})": {
-            name: timed(partial(fit, k), returns[:count]) for name, fit in peers.items()
+            name: [fit(k, ret) for ret in returns[:count]] for name, fit in PEERS.items()
         }
         for k, count in ((1, len(returns)), (2, 160))
     }
-    results["automatic ARIMA"] = {
-        "rustima": timed(lambda r: rustima.auto_arima(log_price(r), trend="c"), returns[:40]),
-        "statsforecast": timed(
-            lambda r: estimates(AutoARIMA().fit(log_price(r)).model_), returns[:100]
-        ),
-        "pmdarima": timed(lambda r: pmdarima.auto_arima(log_price(r)), returns[:4]),
+    return found | {"automatic ARIMA": {"statsforecast": [automatic(r) for r in returns[:100]]}}
+
+
+def all_times(returns: Floats) -> dict[str, dict[str, float]]:
+    """Each peer's time, by the work. The slower it is, the fewer series it gets."""
+    counts = {"rustima": len(returns), "statsforecast": 40, "statsmodels": 10}
+    times = {
+        f"ARIMA({k},1,{k})": {
+            name: timed(partial(fit, k), returns[: counts[name]]) for name, fit in PEERS.items()
+        }
+        for k in (1, 2)
     }
-    results["ARIMA(1,1,1), each origin"] = {
-        "statsforecast": timed(cross_validate, returns[:6], ORIGINS)
+    return times | {
+        "automatic ARIMA": {
+            "rustima": timed(lambda r: rustima.auto_arima(log_price(r), trend="c"), returns[:20]),
+            "statsforecast": timed(automatic, returns[:10]),
+            "pmdarima": timed(lambda r: pmdarima.auto_arima(log_price(r)), returns[:2]),
+        },
+        "ARIMA(1,1,1), each origin": {"statsforecast": timed(cross_validate, returns[:2], ORIGINS)},
+        "ARIMAX(1,1,1), two regressors": {"statsmodels": timed(with_exog, returns[:10])},
+        "SARIMA(1,1,1)(1,0,1)[5]": {"statsmodels": timed(with_season, returns[:6])},
     }
-    results["ARIMAX(1,1,1), two regressors"] = {"statsmodels": timed(with_exog, returns[:10])}
-    results["SARIMA(1,1,1)(1,0,1)[5]"] = {"statsmodels": timed(with_season, returns[:10])}
-    json.dump(results, sys.stdout, default=float)
 
 
 if __name__ == "__main__":
-    main()
+    job = {"fits": all_fits, "times": all_times}[sys.argv[1]]
+    json.dump(job(100 * np.load(sys.argv[2])), sys.stdout, default=float)
