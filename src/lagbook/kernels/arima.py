@@ -11,6 +11,9 @@ profiled out, and up to a constant,
 Gram–Schmidt makes each determinant a product of residual sums of squares too, so the deviance is a
 weighted sum of log RSS, and one formula gives the gradient of every term.
 
+A fit with many starts first moves each of them downhill on Whittle's approximation, which needs
+only the periodogram and costs a tenth as much. Those that end near the lowest go on exactly.
+
 Polynomials are held with their leading one and plus signs: 1 + c₁B + c₂B² + …
 """
 
@@ -20,8 +23,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.fft import rfft
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
@@ -31,6 +36,10 @@ EDGE = 0.99999
 """Partial autocorrelations are EDGE·sin(angle): any angles give a stationary, invertible model."""
 WARM_ROWS = 5
 """A fit starts from the one before it if its window has moved no further than this."""
+SCREEN_EVERY = 3
+"""A backtest screens all the starts anew at one origin in this many."""
+MARGIN = 3.0
+"""A screened start is fitted exactly if Whittle's deviance is within this of the lowest."""
 
 # Inner functions allocate nothing and are called from compiled code only. Leaving out reference
 # counts and Python wrappers shortens the first compile. So does inlining those that would each
@@ -85,6 +94,8 @@ class Search(NamedTuple):
     """An optimum with a non-seasonal root of smaller modulus is refused."""
     returns: bool
     """Whether the series is the returns, which are near white noise."""
+    screened: bool
+    """Whether starts are moved on Whittle's deviance first."""
     angles: Floats
     """(optima, ARMA terms)"""
     inverses: Floats
@@ -93,8 +104,20 @@ class Search(NamedTuple):
     """(optima,) deviance over the best one's when last fitted, ∞ if free, −1 if new."""
     ages: Floats
     """(optima,) origins since then."""
+    rough: Floats
+    """(optima,) Whittle's deviance, while starts are screened."""
     scratch: Floats
     """(6, ARMA terms)"""
+
+
+class Spectra(NamedTuple):
+    """The periodograms of the windows at which the starts are screened."""
+
+    slots: Ints
+    counts: Ints
+    """(origins,) a row of `power`, and how many frequencies it has: none between screenings."""
+    power: Singles
+    """(slots, frequencies) at evenly spaced frequencies, from the first above zero to π."""
 
 
 class Windows(NamedTuple):
@@ -165,6 +188,12 @@ def _sum(a: Floats) -> float:
 def _add(out: Floats, weight: float, a: Floats) -> None:
     for t in range(len(out)):
         out[t] += weight * a[t]
+
+
+@inner
+def _combine(out: Floats, a: Floats, weight: float, b: Floats) -> None:
+    for t in range(len(out)):
+        out[t] = a[t] + weight * b[t]
 
 
 @inner
@@ -243,12 +272,15 @@ def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> f
             explained += slope * slope * work.rss[j]
 
     shocks, head = work.spare[0][:rows], work.spare[1][:p]
-    _copy(shocks, x)
-    for lag in range(1, p + 1):
+    first = phi[1] if p else 0.0
+    shocks[0] = x[0]
+    _combine(shocks[1:], x[1:], first, x)
+    for lag in range(2, p + 1):
         if phi[lag] != 0:
             _add(shocks[lag:], phi[lag], x)
-    _copy(dual, shocks)
-    for lag in range(1, p + 1):
+    dual[rows - 1] = shocks[rows - 1]
+    _combine(dual[: rows - 1], shocks, first, shocks[1:])
+    for lag in range(2, p + 1):
         if phi[lag] != 0:
             _add(dual[: rows - lag], phi[lag], shocks[lag:])
     for k in range(p):
@@ -333,20 +365,66 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     return total
 
 
+@reordered
+def _whittle(
+    p: int, n: int, power: Singles, cosines: Floats, pacf: Floats, gradient: Floats
+) -> float:
+    """n·log Σ power·|φ|²/|θ|² and its gradient, for one or two AR terms and as many MA terms.
+
+    With partial autocorrelations r and s, a factor's squared gain at the cosine x is
+    (1 + s)² − 4s·x² + (1 − s)²·(r² − 2r·x).
+    """
+    r, s = pacf[0], pacf[1] if p > 1 else 0.0
+    u, v = pacf[p], pacf[p + 1] if len(pacf) > p + 1 else 0.0
+    a0, a1, a2 = (1 + s) ** 2 + ((1 - s) * r) ** 2 + 1e-9, -2 * r * (1 - s) ** 2, -4 * s
+    m0, m1, m2 = (1 + v) ** 2 + ((1 - v) * u) ** 2 + 1e-9, -2 * u * (1 - v) ** 2, -4 * v
+    by_a0 = by_a1 = by_a2 = by_m0 = by_m1 = by_m2 = 0.0
+    for j in range(len(power)):
+        x = cosines[j]
+        inverse = 1 / (m0 + x * (m1 + x * m2))
+        above = power[j] * inverse
+        below = above * inverse * (a0 + x * (a1 + x * a2))
+        by_a0, by_a1, by_a2 = by_a0 + above, by_a1 + above * x, by_a2 + above * x * x
+        by_m0, by_m1, by_m2 = by_m0 - below, by_m1 - below * x, by_m2 - below * x * x
+    rss = a0 * by_a0 + a1 * by_a1 + a2 * by_a2
+    _chain(gradient[:p], r, s, by_a0, by_a1, by_a2, n / rss)
+    _chain(gradient[p:], u, v, by_m0, by_m1, by_m2, n / rss)
+    return n * log(rss)
+
+
 @inner
-def _descend(work: Work, n: int, search: Search, s: int, bar: float) -> float:
-    """Move optimum s downhill by BFGS and return its deviance. Give up if `bar` is out of reach."""
+def _chain(
+    out: Floats, r: float, s: float, by0: float, by1: float, by2: float, weight: float
+) -> None:
+    """The derivatives by r and s, from those by the squared gain's coefficients of 1, x and x²."""
+    out[0] = 2 * weight * (1 - s) ** 2 * (r * by0 - by1)
+    if len(out) > 1:
+        out[1] = 2 * weight * ((1 + s) * by0 - 2 * by2 - (1 - s) * r * (r * by0 - 2 * by1))
+
+
+@inner
+def _descend(
+    work: Work, n: int, search: Search, s: int, bar: float, power: Singles, cosines: Floats
+) -> float:
+    """Move optimum s downhill by BFGS and return its deviance. Give up if `bar` is out of reach.
+
+    The deviance is Whittle's if there is any `power`, and otherwise exact.
+    """
     angles, inverse, k = search.angles[s], search.inverses[s], search.angles.shape[1]
     pacf, gradient, trial = search.scratch[0], search.scratch[1], search.scratch[2]
     step, change, image = search.scratch[3], search.scratch[4], search.scratch[5]
     _fill(step, 0.0)
     value, descent, length = inf, 0.0, 0.0
+    tolerance = search.tolerance * (10 if len(power) else 1)
     for _ in range(100 * (k + 1)):
         for i in range(k):
             pacf[i] = EDGE * sin(angles[i] + length * step[i])
-        tried = _deviance(work, n, pacf, trial)
+        if len(power):
+            tried = _whittle(work.p, n, power, cosines, pacf, trial)
+        else:
+            tried = _deviance(work, n, pacf, trial)
         if not tried < value - 1e-4 * length * descent:
-            if length * descent < 0.1 * search.tolerance:
+            if length * descent < 0.1 * tolerance:
                 break
             shrink = 0.5 * length * descent / (tried - value + length * descent)
             length *= shrink if shrink > 0.05 else 0.05
@@ -371,7 +449,7 @@ def _descend(work: Work, n: int, search: Search, s: int, bar: float) -> float:
         for i in range(k):
             step[i] = -_dot(inverse[i], gradient)
         descent = -_dot(step, gradient)  # twice the fall that a quadratic promises
-        if not descent > 2 * search.tolerance or value - 5 * descent > bar:
+        if not descent > 2 * tolerance or value - 5 * descent > bar:
             break
         length = min(1.0, 0.3 / sqrt(_dot(step, step)))
     return value
@@ -414,43 +492,93 @@ def _guess_inverse(work: Work, n: int, search: Search, s: int) -> None:
         at += p + work.orders[f + MA]
 
 
+@inner
+def _twin(search: Search, s: int) -> int:
+    """Another optimum in use whose partial autocorrelations are nearly those of s, or −1."""
+    for other in range(len(search.gaps)):
+        near = other != s and 0 <= search.gaps[other] < inf
+        for i in range(search.angles.shape[1]):
+            near = near and abs(sin(search.angles[s, i]) - sin(search.angles[other, i])) < 0.01
+        if near:
+            return other
+    return -1
+
+
+@inlined
+def _screen(work: Work, n: int, search: Search, power: Singles, cosines: Floats) -> int:
+    """Move the new starts downhill on Whittle's deviance, and keep those that end near the lowest.
+
+    Return the place of the lowest.
+    """
+    gaps, rough, best, bar = search.gaps, search.rough, -1, inf
+    for s in range(len(gaps)):
+        rough[s] = inf
+        if gaps[s] < 0:
+            rough[s] = _descend(work, n, search, s, bar + 2 * MARGIN, power, cosines)
+            # With an MA root at the unit circle, the approximation may flatter it too.
+            doubtful = abs(sin(search.angles[s, -1])) > 0.99
+            gaps[s], bar = inf, min(bar, rough[s] + MARGIN * (1 + doubtful))
+    lowest = inf
+    for s in range(len(gaps)):
+        if rough[s] < bar:
+            twin = _twin(search, s)
+            kept = s if twin < 0 else twin
+            gaps[kept] = 0.0
+            if rough[s] < lowest:
+                best, lowest = kept, rough[s]
+    return best
+
+
 @inlined
 def _search(
-    work: Work, n: int, search: Search, starts: Floats, turn: int, last: int
+    work: Work,
+    n: int,
+    search: Search,
+    starts: Floats,
+    turn: int,
+    last: int,
+    power: Singles,
+    cosines: Floats,
 ) -> tuple[int, float]:
     """Fit the optima that may be the best. Return the best one's place, or −1, and its deviance.
 
     At turn 0 there is one from every start. Later turns fit the last best and those of its rivals
-    that may have caught up, and put the next starts of a rotation in the places of the worst.
+    that may have caught up, and put new starts in the places of the worst: all of them if there is
+    `power` to screen them by, or else, unless the search is screened, the next of a rotation.
     """
-    gaps, ages, count = search.gaps, search.ages, len(starts)
+    gaps, ages, count, places = search.gaps, search.ages, len(starts), len(search.gaps)
     # Complex roots make many sharp optima, whose ranks change within a few origins.
     cycle = 8 if min(work.orders[AR], work.orders[MA]) > 1 else 20
-    first, stop = (turn * count // cycle, (turn + 1) * count // cycle) if turn else (0, count)
+    first, stop = turn * count // cycle, (turn + 1) * count // cycle
+    if not turn or search.screened:
+        first, stop = 0, count if not turn or len(power) else 0
     if not turn:
         _fill(gaps, inf)
     for start in range(first, stop):
         worst = 0
-        for s in range(count):
+        for s in range(places):
             worst = s if gaps[s] > gaps[worst] else worst
         if gaps[worst] > 0:
             _copy(search.angles[worst], starts[start % count])
             _guess_inverse(work, n, search, worst)
             gaps[worst] = -1.0
+    if len(power):
+        likeliest = _screen(work, n, search, power, cosines)
+        last = last if turn else likeliest
 
     best, lowest = -1, inf
-    for j in range(count):
-        s = (last + j) % count
+    for j in range(places):
+        s = (last + j) % places
         ages[s] += 1
         if gaps[s] <= sqrt(ages[s]):
             # Beside settled optima any new start looks hopeless, so it is followed to its end.
             bar = inf if turn and gaps[s] < 0 else lowest
-            gaps[s], ages[s] = _descend(work, n, search, s, bar), 0
+            gaps[s], ages[s] = _descend(work, n, search, s, bar, power[:0], cosines), 0
             if search.nearest_root > 1 and not _roots_beyond(work, search.nearest_root):
                 gaps[s] = inf
             if gaps[s] < lowest:
                 best, lowest = s, gaps[s]
-    for s in range(count):
+    for s in range(places):
         if not ages[s]:
             gaps[s] -= lowest
         if s != best and not gaps[s] > 0.01:  # it has run into the best
@@ -490,23 +618,34 @@ def _shocks(work: Work, column: int, out: Floats) -> None:
 def _infer(
     work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, gradient: Floats
 ) -> None:
-    """Fill in a row of Details by central differences, and leave `work` at `pacf`."""
+    """Fill in a row of Details by differences of the gradient, and leave `work` at `pacf`.
+
+    Forward differences are accurate enough for two terms. With more, the Hessian can be nearly
+    singular, and they are central.
+    """
     q, regressors, k = work.q, len(work.data) - 1, len(pacf)
     estimate, residuals = details.estimate[slot], details.residuals[slot][:n]
-    jacobian, hessian, h = details.jacobian[slot], details.hessian[slot], (1 - EDGE) / 5
+    jacobian, hessian = details.jacobian[slot], details.hessian[slot]
+    sides, h = (2, (1 - EDGE) / 5) if k > 2 else (1, 1e-8)
+
+    def add(row: int, weight: float) -> None:
+        _add(hessian[row][regressors:], weight / 2, gradient)
+        _add(jacobian[row], weight, estimate)
+        _add(scores[row][:n], -weight, residuals)
+
     for i in range(k):
-        row, kept = regressors + i, pacf[i]
-        _fill(scores[row], 0.0)
-        for side in range(-1, 2, 2):
-            pacf[i] = kept + side * h
+        kept = pacf[i]
+        _fill(scores[regressors + i], 0.0)
+        for side in range(sides):
+            pacf[i] = kept + (-h if side else h)
             _deviance(work, n, pacf, gradient)
             _report(work, n, estimate, residuals)
-            _add(hessian[row][regressors:], side / (4 * h), gradient)
-            _add(jacobian[row], side / (2 * h), estimate)
-            _add(scores[row][:n], -side / (2 * h), residuals)
+            add(regressors + i, (-1 if side else 1) / (sides * h))
         pacf[i] = kept
     _deviance(work, n, pacf, gradient)
     _report(work, n, estimate, residuals)
+    for i in range(k if sides == 1 else 0):
+        add(regressors + i, -1 / h)
     variance = work.rss[q + regressors] / n
     for j in range(regressors):
         _shocks(work, q + j, scores[j][:n])
@@ -571,12 +710,15 @@ def _fit_windows(
     windows: Windows,
     difference: Floats,
     starts: Floats,
+    spectra: Spectra,
+    cosines: Floats,
     found: Found,
     details: Details,
     level: Floats,
     scores: Floats,
 ) -> None:
     turn, best, slot, steps, pacf = 0, 0, -1, windows.future.shape[1], search.scratch[0]
+    tabled = 0  # how many frequencies `cosines` is for
     for i in range(len(windows.ends)):
         n, size = _load(work, windows, i, difference, level), windows.sizes[i]
         slot += windows.detailed[i]
@@ -590,7 +732,12 @@ def _fit_windows(
             found.loglik[i], turn = inf, 0
             continue
         own = starts[min(i, len(starts) - 1)]
-        best, deviance = _search(work, n, search, own, turn, best if turn else 0)
+        power = spectra.power[spectra.slots[i]][: spectra.counts[i]]
+        if len(power) and len(power) != tabled:
+            tabled = len(power)
+            for j in range(tabled):
+                cosines[j] = cos(pi * (j + 1) / tabled)
+        best, deviance = _search(work, n, search, own, turn, best if turn else 0, power, cosines)
         if best < 0:
             found.loglik[i], turn = -inf, 0
             continue
@@ -618,6 +765,30 @@ def _aligned(count: int, length: int) -> Floats:
     return block[-block.ctypes.data % 64 // 8 :][: count * length].reshape(count, length)
 
 
+def _spectra(windows: Windows, screened: bool) -> Spectra:
+    """A periodogram for each fresh fit, and then for one origin in SCREEN_EVERY.
+
+    A window is padded with zeros to a length that depends on its own size alone.
+    """
+    fresh = np.diff(windows.tickers, prepend=-1) != 0
+    fresh |= np.diff(windows.ends, prepend=0) > WARM_ROWS
+    place = np.arange(len(fresh))
+    due = screened & ((place - np.maximum.accumulate(place * fresh)) % SCREEN_EVERY == 0)
+    slots, counts = due.cumsum() * due, (windows.sizes + 255) // 256 * 128 * due
+    power = np.zeros((due.sum() + 1, counts.max(initial=0)), np.float32)
+    for count in np.unique(counts[due]).tolist():
+        alike = np.flatnonzero(counts == count)
+        for some in np.array_split(alike, len(alike) // 32 + 1):
+            rows = np.zeros((len(some), 2 * count), np.float32)
+            for row, end, size in zip(rows, windows.ends[some], windows.sizes[some], strict=True):
+                ret = windows.ret[end - size : end]
+                row[:size] = ret - ret.sum() / size
+            waves = rfft(rows)[:, 1:]
+            power[slots[some], :count] = waves.real**2 + waves.imag**2
+        power[slots[alike], count - 1] /= 2  # π alone has no mirror image
+    return Spectra(slots, counts, power)
+
+
 def fit_windows(
     windows: Windows,
     orders: tuple[int, int, int, int],
@@ -627,16 +798,19 @@ def fit_windows(
     starts: Floats,
     tolerance: float,
     nearest_root: float,
+    screened: bool,
 ) -> tuple[Found, Details]:
     """Fit one model in each window.
 
     `orders` are the four factors' and `difference` is the differencing polynomial. `starts` holds
-    angles, as (origins or 1, starts, ARMA terms).
+    angles, as (origins or 1, starts, ARMA terms). Only the models that `_whittle` covers
+    can be `screened`.
     """
     p, q = orders[AR] + period * orders[SEASONAL + AR], orders[MA] + period * orders[SEASONAL + MA]
     count, steps, exog = windows.future.shape
     regressors = drift + exog
     _, optima, k = starts.shape
+    optima *= 2 if screened else 1  # all the starts may come beside the optima so far
     width, terms = int(windows.sizes.max(initial=0)), regressors + k
     rows, columns = width + q + steps + 1, max(p, q + regressors + 1)
     detailed = int(windows.detailed.sum())
@@ -663,10 +837,12 @@ def fit_windows(
         tolerance,
         nearest_root,
         returns=len(difference) == 2,
+        screened=screened,
         angles=np.zeros((optima, k)),
         inverses=np.zeros((optima, k, k)),
         gaps=np.zeros(optima),
         ages=np.zeros(optima),
+        rough=np.zeros(optima),
         scratch=np.zeros((6, k)),
     )
     found = Found(
@@ -683,5 +859,9 @@ def fit_windows(
         tss=np.full(detailed, np.nan),
     )
     level, scores = np.zeros(rows), np.zeros((terms, rows))
-    _fit_windows(work, search, windows, difference, starts, found, details, level, scores)
+    spectra = _spectra(windows, screened)
+    cosines = _aligned(1, spectra.power.shape[1])[0]
+    _fit_windows(
+        work, search, windows, difference, starts, spectra, cosines, found, details, level, scores
+    )
     return found, details

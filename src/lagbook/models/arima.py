@@ -145,8 +145,13 @@ class Arima(OfOneSeries):
             for order, chosen, angles in choose_orders(widest, windows):
                 yield order, chosen, *order.fit(apart, chosen, angles[:, None], tolerance=np.inf)
         else:
-            chosen = np.flatnonzero(widest.suits(windows))
-            yield widest, chosen, *widest.fit(windows, chosen, widest.starts()[None])
+            for screened in (False, True):
+                chosen = np.flatnonzero(
+                    widest.suits(windows) & (widest.screens(windows) == screened)
+                )
+                if len(chosen):
+                    starts = widest.starts(screened)[None]
+                    yield widest, chosen, *widest.fit(windows, chosen, starts, screened=screened)
 
     def _windows(self, panel: Panel, origins: Origins, steps: int, exog: int) -> "Windows":
         """Close up the gaps, and find each origin's window in what is left."""
@@ -178,7 +183,8 @@ class Arima(OfOneSeries):
     def _levels(self, panel: Panel, origins: Origins, complete: Bools) -> Floats:
         """The level that each origin's forecast sets out from."""
         if self.target is None:
-            return np.log(
-                newest_values(np.where(panel.price > 0, panel.price, np.nan), origins.rows)
-            )
+            price = panel.price[origins.rows]
+            if not (price > 0).all():
+                price = newest_values(np.where(panel.price > 0, panel.price, np.nan), origins.rows)
+            return np.log(price)
         return newest_values(np.where(complete, self.series(panel), np.nan), origins.rows)

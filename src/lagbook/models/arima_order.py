@@ -14,12 +14,23 @@ MAX_ORDER = 5
 """Of p and of q. The kernel's filter holds this many lags."""
 TOLERANCE = 1e-4
 """The optimiser stops when its next step promises less than this in −2·loglik."""
+LEAST_SCREENED, MOST_SCREENED = 250, 5000
+"""Whittle's approximation ignores a window's ends, and long periodograms would fill the memory."""
 
-# Returns are nearly white noise, so the likelihood has a local maximum wherever a factor that AR
-# and MA nearly share fits a bump in the spectrum. These are such factors' partial autocorrelations:
-# real roots, and complex pairs with an inverse modulus of 0.9, spread over the frequencies.
-REAL_FACTORS = [[-0.85], [0.85], [0.98]]
-COMPLEX_FACTORS = [[1.8 / 1.81 * np.cos(w), -0.81] for w in np.arange(0.5, 6) * np.pi / 6]
+
+def _factors(real_roots: list[float], frequencies: int) -> list[list[float]]:
+    """The partial autocorrelations of factors that AR and MA share at the optimiser's starts.
+
+    Returns are nearly white noise, so the likelihood has a local maximum wherever such a factor
+    fits a bump in the spectrum. Complex pairs have an inverse modulus of 0.9.
+    """
+    cosines = np.cos(np.arange(0.5, frequencies) * np.pi / frequencies)
+    return [[], *([root] for root in real_roots), *([1.8 / 1.81 * x, -0.81] for x in cosines)]
+
+
+FACTORS = _factors([-0.85, 0.85, 0.98], frequencies=6)
+SCREENED_FACTORS = _factors([-0.98, -0.85, 0.85, 0.97, 0.997], frequencies=10)
+"""Screening affords more starts."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,16 @@ class Order:
         reach = max(self.p + self.P * self.s, self.q + self.Q * self.s, self.parameters(windows), 3)
         return windows.sizes >= max(MIN_ROWS, self.rows_lost + 3 * reach)
 
-    def starts(self) -> Floats:
+    def screens(self, windows: "Windows") -> Bools:
+        """Which windows' starts can be screened on Whittle's approximation of the likelihood."""
+        of_returns = self.d == 1 and self.drift and not len(windows.regressors)
+        plain = of_returns and self.s == 1 and {self.p, self.q} <= {1, 2}
+        return (windows.sizes >= LEAST_SCREENED) & (windows.sizes <= MOST_SCREENED) & plain
+
+    def starts(self, screened: bool = False) -> Floats:
         """(starts, ARMA terms) the optimiser's angles: a random walk, written in several ways."""
         starts: list[tuple[list[float], ...]] = []
-        for shared in [[], *REAL_FACTORS, *COMPLEX_FACTORS]:
+        for shared in SCREENED_FACTORS if screened else FACTORS:
             # Undifferenced, it has a unit AR root; differenced twice, a unit MA root.
             with_unit_root = [0.995, *np.negative(shared)]
             if self.d != 1:
@@ -92,6 +109,7 @@ class Order:
         starts: Floats,
         tolerance: float = TOLERANCE,
         nearest_root: float = 1.0,
+        screened: bool = False,
     ) -> tuple["Found", "Details"]:
         """Fit at the chosen origins, from starts shaped (chosen or 1, starts, ARMA terms)."""
         from lagbook.kernels.arima import fit_windows
@@ -109,5 +127,13 @@ class Order:
         )
         starts = np.ascontiguousarray(starts)
         return fit_windows(
-            windows, self.factors, self.s, self.drift, difference, starts, tolerance, nearest_root
+            windows,
+            self.factors,
+            self.s,
+            self.drift,
+            difference,
+            starts,
+            tolerance,
+            nearest_root,
+            screened,
         )
