@@ -187,7 +187,9 @@ class FrameInputs(Inputs):
             previous_open = hours.days[hours.is_open].take(
                 hours.is_open.cumsum() - hours.is_open - 1, mode="clip"
             )
-            follows_on[own] = np.roll(day, 1) >= previous_open[day - hours.days[0]]
+            needed = day - hours.days[0]
+            previous_open.take(needed, out=needed, mode="clip")
+            follows_on[own] = np.append(False, day[:-1] >= needed[1:])
         follows_on[self.offsets[:-1]] = False
         if len(self.day) > 10 * len(self.tickers) and not follows_on.any():
             raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagbook.engine.inputs import Inputs
 from lagbook.kernels.hours import Hours
-from lagbook.models.base import Floats, Ints
+from lagbook.models.base import Floats, Ints, owners_of
 from lagbook.models.tables import Table, Tables
 
 
@@ -33,10 +33,12 @@ class Bars:
 
     def owners(self, rows: Ints) -> Ints:
         """The number of each row's ticker."""
-        return np.searchsorted(self.offsets, rows, side="right") - 1
+        return owners_of(rows, self.offsets)
 
     def targets(self, series: Ints, day: Ints, horizon: Ints) -> Ints:
         """The day that lies so many trading days after each, by its ticker's own calendar."""
+        if len(self.hours) == 1:
+            return self.hours[self.calendar_of[0]].after(day, horizon)
         found = np.empty_like(day)
         for name, hours in self.hours.items():
             own = (np.array(self.calendar_of, object) == name)[series]

@@ -22,8 +22,10 @@ class Job:
 
     def fit(self, horizons: Ints) -> Tables:
         tables = stacked(list(_guarded(self.model, self.panel, self.origins, horizons, 0)))
+        among_all = np.empty(len(self.panel.ret), np.int64)
+        among_all[self.origins.rows] = self.rows
         for table in (tables.fits, tables.coefficients, tables.forecasts):
-            table["row"] = self.rows[np.searchsorted(self.origins.rows, table["row"])]
+            table["row"] = among_all[table["row"]]
         return tables
 
 

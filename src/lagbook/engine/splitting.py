@@ -10,7 +10,7 @@ from lagbook.engine.bars import Bars
 from lagbook.engine.chunks import Chunk, Job
 from lagbook.engine.inputs import Inputs
 from lagbook.engine.panels import read_panels
-from lagbook.models.base import Bools, Floats, Ints, Model, Origins
+from lagbook.models.base import Bools, Floats, Ints, Model, Origins, owners_of
 from lagbook.models.refits import periods
 
 MOST_ROWS = 500_000
@@ -129,7 +129,7 @@ def load(
     starts, lengths = bars.offsets[share.series], np.diff(bars.offsets)[share.series]
     shift = starts - (lengths.cumsum() - lengths)
     local = {
-        key: origins.rows - shift[np.searchsorted(starts, origins.rows, side="right") - 1]
+        key: origins.rows - shift[owners_of(origins.rows, starts)]
         for key, origins in share.origins.items()
     }
     models = {key: wanted[key].model for key in share.origins}

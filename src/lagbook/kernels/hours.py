@@ -31,7 +31,8 @@ class Hours:
     def after(self, days: Ints, steps: Ints | int) -> Ints:
         """The trading day that comes so many trading days after each of `days`."""
         trading = self.days[self.is_open]
-        return trading.take(self.is_open.cumsum()[self.at(days)] + steps - 1, mode="clip")
+        latest = (self.is_open.cumsum() - 1).take(days - self.days[0], mode="clip")
+        return trading.take(latest + steps, mode="clip")
 
     def seen_from(self, viewer: "Hours", days: Ints) -> tuple[Ints, NDArray[np.bool_]]:
         """The day that counts at each of the viewer's closes, and whether it is a trading day.

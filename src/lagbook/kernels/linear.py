@@ -24,7 +24,7 @@ EXACTLY_FITTED = 1e-9
 """How near 1 the leverage of a row is that the fit passes through whatever its value."""
 RIDGE_GRID = 10.0 ** np.arange(-8.0, 3.9, 0.25)
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
 kernel = njit(cache=True, **_OPTIONS)
 part = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 small = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
@@ -290,7 +290,7 @@ def _lasso(
 # Many windows
 
 
-@part
+@small
 def _accumulate(
     values: Floats, starts: Ints, lo: int, hi: int, sign: float, sums: Floats, work: Floats
 ) -> None:

@@ -24,8 +24,9 @@ def lagged(values: Floats, offsets: Ints, rows: int) -> Floats:
 
 
 def _without_first(values: Floats, offsets: Ints, rows: int) -> Floats:
-    for start, end in pairwise(offsets.tolist()):
-        values[start : min(start + rows, end)] = np.nan
+    counts = np.minimum(np.diff(offsets), rows)
+    shifts = offsets[:-1] - (counts.cumsum() - counts)
+    values[np.arange(counts.sum()) + np.repeat(shifts, counts)] = np.nan
     return values
 
 

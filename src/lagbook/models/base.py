@@ -40,6 +40,14 @@ class Status(IntEnum):
     NOT_LOADED = 11
 
 
+def owners_of(rows: Ints, offsets: Ints) -> Ints:
+    """The ticker of each row. If many rows ascend, finding each ticker's first is quicker."""
+    if rows.size > 4 * len(offsets) and rows.ndim == 1 and (rows[1:] >= rows[:-1]).all():
+        counts = np.diff(np.searchsorted(rows, offsets), prepend=0, append=len(rows))
+        return np.repeat(np.arange(-1, len(offsets)), counts)
+    return np.searchsorted(offsets, rows, side="right") - 1
+
+
 @dataclass(frozen=True)
 class Panel:
     """Several tickers end to end, oldest row first. Missing values are NaN."""
@@ -105,7 +113,7 @@ class Panel:
 
     def owners(self, rows: Ints) -> Ints:
         """The ticker that each row belongs to."""
-        return np.searchsorted(self.offsets, rows, side="right") - 1
+        return owners_of(rows, self.offsets)
 
     def shifted(self, values: Floats, ahead: int) -> Floats:
         """Each row's value from `ahead` rows later in the same ticker, NaN past its ends."""

@@ -34,7 +34,7 @@ class RowWindows:
     ) -> "RowWindows":  # fmt: skip
         """Each origin's last `window` rows. `known_at` is the panel row that completes each."""
         hi = np.searchsorted(known_at, origins.rows, side="right")
-        first = np.searchsorted(known_at, panel.offsets[panel.owners(origins.rows)])
+        first = np.searchsorted(known_at, panel.offsets)[panel.owners(origins.rows)]
         return cls(values, starts, regressors, np.maximum(first, hi - window), hi)
 
     @classmethod

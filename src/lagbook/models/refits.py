@@ -35,7 +35,10 @@ class Refits:
 
     @classmethod
     def of(cls, model: Model, panel: Panel, origins: Origins) -> "Refits":
-        cut_offs, fit_of = np.unique(_cut_offs(model, panel, origins.rows), return_inverse=True)
+        if not model.pooled and model.refit == "daily":
+            cut_offs, fit_of = origins.rows, np.arange(len(origins.rows))
+        else:
+            cut_offs, fit_of = np.unique(_cut_offs(model, panel, origins.rows), return_inverse=True)
         detailed = np.zeros(len(cut_offs), np.bool_)
         detailed[fit_of[origins.detailed]] = True
         return cls(cut_offs, fit_of, detailed, (detailed.cumsum() - 1)[fit_of[origins.detailed]])
@@ -46,8 +49,6 @@ class Refits:
 
 def _cut_offs(model: Model, panel: Panel, rows: Ints) -> Ints:
     """A daily fit is made at its origin's close, and any other at the first close of its period."""
-    if not model.pooled and model.refit == "daily":
-        return rows
     assert panel.day is not None and panel.closes_at is not None
     if model.refit == "daily":
         return panel.closes_at[rows]

@@ -21,7 +21,8 @@ class LinearOnFormula(OnFormula):
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
         assert panel.design is not None
         formula, refits = self.regression, Refits.of(self, panel, origins)
-        latest, price = panel.design[origins.rows, 0], panel.price[origins.rows]
+        latest, price = panel.design[:, 0].T.take(origins.rows, 1).T, panel.price[origins.rows]
+        row, term = np.unravel_index(np.flatnonzero(np.isnan(latest)), latest.shape)
         forecast = np.full((len(price), len(horizons)), np.nan)
         bands = np.full((*forecast.shape, 4), np.nan) if self.needs_bands else None
         for lead in self.leads(horizons):
@@ -35,8 +36,9 @@ class LinearOnFormula(OnFormula):
                 status = solution.fits.status[refits.fit_of]
                 status[training.newcomers] = Status.TOO_SHORT
             if lead in horizons:
-                column, beta = np.searchsorted(horizons, lead), solution.beta[refits.fit_of]
-                x = np.where(np.isnan(latest), solution.means[refits.fit_of, 1:], latest)
+                column = np.searchsorted(horizons, lead)
+                beta, x = solution.beta.take(refits.fit_of, axis=0), latest.copy()
+                x[row, term] = solution.means[refits.fit_of[row], 1 + term]
                 value = beta[:, 0] + np.einsum("ij,ij->i", x, beta[:, 1:])
                 forecast[:, column] = as_return(formula, value, price)
                 if bands is not None:

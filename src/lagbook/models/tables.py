@@ -128,6 +128,8 @@ def _fit_table(fits: Fits, origins: Origins, intercept: bool) -> Table:
 def stacked(parts: list[Tables]) -> Tables:
     def stack(tables: list[Table]) -> Table:
         tables = [table for table in tables if len(table["row"])] or [max(tables, key=len)]
+        if len(tables) == 1:
+            return dict(tables[0])
         return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
     return Tables(*(stack([getattr(part, f.name) for part in parts]) for f in fields(Tables)))

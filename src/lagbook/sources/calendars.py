@@ -146,7 +146,8 @@ def choose(
     misfit = np.zeros(len(tickers), bool)
     for name in set(names) - {CRYPTO}:
         table = calendar(name, *years)
-        while_shut = np.bincount(owners[~table.is_open[table.at(days)]], minlength=len(tickers))
+        shut = (~table.is_open).take(days - table.days[0], mode="clip")
+        while_shut = np.bincount(owners[shut], minlength=len(tickers))
         misfit |= (names == name) & _too_many(while_shut, np.diff(offsets))
     unplaced = [tickers[number] for number in np.flatnonzero(misfit).tolist() if not placed[number]]
     repeats = (
