@@ -14,6 +14,7 @@ from tests.book import LEDGER, QUICK, log_returns, market, sample, walk
 from tests.shared import data
 
 DEFAULTS = {"naive", "drift", "ar", "ridge_ar", "ols", "arima", "beta", "volatility", "volume"}
+IN_THE_DEMO = DEFAULTS | {"robust", "median"}
 
 
 def test_the_demo_fits_scores_and_reports(demo):
@@ -22,11 +23,11 @@ def test_the_demo_fits_scores_and_reports(demo):
         demo.root / "reports" / "2013-03-01.html"
     ).read_bytes()
     fits = demo.query("from fits")
-    assert (len(fits), set(fits.model), set(fits.status)) == (45, DEFAULTS, {"ok"})
+    assert (len(fits), set(fits.model), set(fits.status)) == (55, IN_THE_DEMO, {"ok"})
     counts = demo.query(
         "select model, count(*) as n from forecasts where ticker = 'IBM' group by all"
     )
-    assert dict(counts.to_numpy()) == dict.fromkeys(DEFAULTS - {"beta"}, 500) | {"naive": 1500}
+    assert dict(counts.to_numpy()) == dict.fromkeys(IN_THE_DEMO - {"beta"}, 500) | {"naive": 1500}
     assert (
         demo.value(
             "select count(*) from forecasts where not (lo95 < lo80 and lo80 < value and value < hi80 and hi80 < hi95) or lo95 is null"
@@ -37,7 +38,7 @@ def test_the_demo_fits_scores_and_reports(demo):
         demo.value(
             "select count(*) from outlook where lo95 < price and price < hi95 and origin = '2013-03-01'"
         )
-        == 60
+        == 80
     )
     assert (
         demo.value("select count(distinct origin) from coefficient_history where ticker = 'IBM'")

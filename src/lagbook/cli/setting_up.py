@@ -22,7 +22,7 @@ def demo(
 
     workspace = Workspace(where or folder or context.obj or "demo")
     if not (workspace.settings.exists() and load(workspace.settings).source.made_for_demo):
-        setup.create(workspace, setup.SAMPLE_SOURCE)
+        setup.create_demo(workspace)
     conclude(run(workspace.root))
 
 
