@@ -99,7 +99,7 @@ def _framed(data: Prices, name: str, table: Table) -> pd.DataFrame:
     series = table.pop("series")
     keys = {
         "ticker": pd.array(data.tickers, dtype="str").take(series),
-        "model": pd.Series(name, pd.RangeIndex(len(series)), "str").array,
+        "model": pd.array([name], dtype="str").take(np.zeros_like(series)),
     }
     for column in {"origin", "target"} & set(table):
         table[column] = data.labels(table[column])
