@@ -49,8 +49,13 @@ def test_queries(demo, text):
 
 
 @blocks("toml")
-def test_settings(text):
-    assert parse(tomllib.loads(text)).specs
+def test_settings(text, tmp_path):
+    """They may read the manual's feature files."""
+    (tmp_path / "features").mkdir()
+    page = (ROOT / "docs" / "extending.md").read_text()
+    for name, query in re.findall(r'```sql title="(.*?)"\n(.*?)```', page, re.S):
+        (tmp_path / name).write_text(query)
+    assert parse(tomllib.loads(text), tmp_path).specs
 
 
 @blocks("python")

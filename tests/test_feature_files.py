@@ -2,6 +2,7 @@
 
 import re
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -238,3 +239,16 @@ def test_ties_are_no_leak_and_a_feature_waits_for_the_ticker_that_it_names(tmp_p
     assert (leaking(book), set(book.query(newest).model)) == (set(), {"naive", "up"})
     night(book_with(tmp_path, bars, settings))
     assert "gap" in set(book.query(newest).model)
+
+
+def test_an_import_builds_the_features_and_keeps_an_analysts_table_of_that_name(tmp_path):
+    book = Book(tmp_path).settings('source = "files"')
+    book.load(BARS[BARS.ticker == "A"])
+    with duckdb.connect(book.published) as con:
+        con.execute("create table week as select 7 as mine")
+    write(book, week=WEEK).load(BARS)
+    assert book.value("from week_yours") == 7
+    ret = log_returns(BARS[BARS.ticker == "B"])
+    week = ret.rolling(5, min_periods=1).sum()
+    slope = book.regress("ret ~ week", "--ticker", "B")["coefficients"][1]["estimate"]
+    assert slope == pytest.approx(ret.cov(week) / week.var(), rel=1e-9)
