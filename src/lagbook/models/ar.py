@@ -14,6 +14,8 @@ from lagbook.models.targets import OfOneSeries, implied_return
 AUTO_ORDER = 10
 FASTEST_GROWTH = 1.05
 """A day, for a level such as the price, whose fits lie on both sides of a random walk."""
+_CACHED_FITS = 1024
+"""So many fits' slopes stay in the processor's cache while they are tested."""
 
 
 class Ar(OfOneSeries):
@@ -82,10 +84,17 @@ class Ar(OfOneSeries):
 def _explosive(slopes: Floats, growth: float) -> Ints:
     """The rows of slopes under which an error grows by more than this factor a day."""
     shrunk = slopes / growth ** np.arange(1, slopes.shape[1] + 1)
-    suspects = np.flatnonzero(np.abs(shrunk).sum(axis=1) > 1)
-    shrunk, stable = shrunk[suspects], np.ones(len(suspects), np.bool_)
-    while shrunk.shape[1]:  # Levinson's recursion backwards: each partial autocorrelation in turn
-        partial, rest = shrunk[:, -1:], shrunk[:, :-1]
-        stable &= np.abs(partial[:, 0]) < 1
-        shrunk = (rest + partial * rest[:, ::-1]) / (1 - partial**2)
-    return suspects[~stable]
+    found = np.zeros(len(slopes), np.bool_)
+    for first in range(0, len(slopes), _CACHED_FITS):
+        rows = np.arange(first, min(first + _CACHED_FITS, len(slopes)))
+        lags = shrunk[rows].T.copy()
+        while lags.size:  # Levinson's recursion backwards: each partial autocorrelation in turn
+            if len(lags) % 4 == slopes.shape[1] % 4:  # sizes that sum to 1 or less are stable
+                unsure = np.flatnonzero(np.abs(lags).sum(axis=0) > 1)
+                rows, lags = rows[unsure], lags.take(unsure, axis=1)
+            partial, rest = lags[-1], lags[:-1]
+            found[rows] |= ~(np.abs(partial) < 1)
+            lags = partial * rest[::-1]
+            lags += rest
+            lags *= 1 / (1 - partial**2)
+    return np.flatnonzero(found)
