@@ -1,5 +1,5 @@
--- Replaces a spec's rows of internal.progress for the tickers in `reached`, which counts days from 1970,
--- and notes in internal.unscored where its forecasts changed.
+-- Replaces the rows of internal.progress for the specs and tickers in `reached`, which counts days from 1970,
+-- and notes in internal.unscored where their forecasts changed.
 create or replace temp table advanced as
 select
     model, spec, ticker,

@@ -101,9 +101,11 @@ def plan(run: Run, request: Request) -> Plan:
     horizons, holds = np.array(settings.horizons), ledger.holds(con, request.last)
     made = Plan(bars, horizons, candidates, holds, request.last)
     asked = np.isin(bars.tickers, request.tickers or bars.tickers)
-    for spec in _selected(current, request.models):
+    selected = _selected(current, request.models)
+    so_far = ledger.progress(con, selected, bars.tickers, horizons)
+    for spec, progress in zip(selected, so_far, strict=True):
         members = np.isin(bars.tickers, spec.tickers or everyone)
-        made.work[spec.key] = _work(run, made, spec, members, asked)
+        made.work[spec.key] = _work(run, made, spec, progress, members, asked)
     return made
 
 
@@ -167,9 +169,10 @@ def _candidates(bars: Bars, request: Request, backtest: int) -> Origins:
     return origins
 
 
-def _work(run: Run, plan: Plan, spec: Spec, members: Bools, asked: Bools) -> Work:
+def _work(
+    run: Run, plan: Plan, spec: Spec, progress: Progress, members: Bools, asked: Bools
+) -> Work:
     bars, horizons = plan.bars, plan.horizons
-    progress = ledger.progress(run.con, spec, bars.tickers, horizons)
     held_from = np.array([plan.holds.get(ticker, (NEVER,))[0] for ticker in bars.tickers])
     covered = members & asked & (held_from == NEVER)
     redone = asked & (progress.stale_from != NEVER)

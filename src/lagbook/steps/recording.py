@@ -26,6 +26,7 @@ def record_results(run: Run, plan: Plan, results: Sequence[Fitted]) -> Forecaste
     live_day = np.array([as_days(live[t]) if t in live else NEVER for t in bars.tickers])
     needs_bands = np.zeros(len(bars.day), bool)
     written = replaced = 0
+    reached, dropped_from = [], NEVER
     with transaction(con):
         for work in plan.work.values():
             tables, waiting = _gathered(plan, work, results)
@@ -33,15 +34,17 @@ def record_results(run: Run, plan: Plan, results: Sequence[Fitted]) -> Forecaste
                 stale = np.array(bars.tickers, object)[work.redone]
                 since = work.progress.stale_from[work.redone].min()
                 replaced += ledger.drop_stale(con, work.spec, stale.tolist(), since)
+                dropped_from = min(dropped_from, since)
             for name, table in bars.dated(tables).items():
                 if name == "forecasts":
                     table["is_live"] = table["origin"] == live_day[table["series"]]
                 ledger.append(con, work.spec, run.id, bars.tickers, name, table)
-            ledger.advance(con, work.spec, plan.horizons, _reached(plan, work, tables, waiting))
+            reached.append((work.spec, _reached(plan, work, tables, waiting)))
             needs_bands[tables.forecasts["row"]] |= work.spec.model.quantity == RETURN
             written += len(tables.forecasts["row"])
-        if any(work.redone.any() for work in plan.work.values()):
-            following.recount(con)
+        ledger.advance(con, plan.horizons, reached)
+        if dropped_from != NEVER:
+            following.recount(con, ledger.as_date(dropped_from))
         rows = np.flatnonzero(needs_bands)
         series, day = bars.owners(rows), bars.day[rows]
         origins = {"series": series, "day": day, "live_run": run.id * (day == live_day[series])}

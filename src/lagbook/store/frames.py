@@ -35,7 +35,7 @@ def _run(query: str, **relations: Arrays) -> dict[str, Any]:
     with _database().cursor() as con:
         for name, arrays in relations.items():
             con.register(name, dict(arrays))
-        return con.execute(query).fetchnumpy()
+        return con.sql(query).fetchnumpy()
 
 
 def _columns(

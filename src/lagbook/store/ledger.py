@@ -17,6 +17,7 @@ from lagbook.store.scripts import run_script
 
 NEVER = 2_000_000
 """A day after every other."""
+_RECENT_DAYS = 45
 
 
 class Progress(NamedTuple):
@@ -57,9 +58,15 @@ def live_origins(con: Connection, now: datetime) -> dict[str, date]:
     return dict(con.execute(sql.read("ledger/live_origins"), {"now": now.timestamp()}).fetchall())
 
 
-def progress(con: Connection, spec: Spec, tickers: Sequence[str], horizons: Ints) -> Progress:
+def progress(
+    con: Connection, specs: Sequence[Spec], tickers: Sequence[str], horizons: Ints
+) -> list[Progress]:
+    """One for each spec."""
     about = {"tickers": list(tickers), "horizons": str(horizons.tolist()), "never": NEVER}
-    return Progress(**con.execute(sql.read("ledger/progress"), _key(spec) | about).fetchnumpy())
+    about |= {"models": [spec.name for spec in specs], "specs": [spec.hash for spec in specs]}
+    found = con.execute(sql.read("ledger/progress"), about).fetchnumpy()
+    columns = (found[name].reshape(len(specs), len(tickers)) for name in Progress._fields)
+    return [Progress(*own) for own in zip(*columns, strict=True)]
 
 
 def stored_rows(con: Connection, spec: Spec, tickers: Sequence[str], first: Ints) -> StoredRows:
@@ -95,6 +102,9 @@ def append(
     """Add fits, coefficients or forecasts, which are keyed by `series` and `origin`."""
     if not len(table["series"]):
         return
+    # With a backtest's newest weeks together at the end, a night's queries skip all the rest.
+    order = np.argsort(table["origin"] > table["origin"].max() - _RECENT_DAYS, kind="stable")
+    table = {column: values[order] for column, values in table.items()}
     dates = [day for day in ("origin", "target") if day in table]
     columns = [
         f"arrays.* exclude (series) replace ({', '.join(map(_dated, dates))})",
@@ -116,15 +126,17 @@ def append(
             con.execute(f"insert into internal.{name} by name {rows}", constants)
 
 
-def advance(con: Connection, spec: Spec, horizons: Ints, reached: Table) -> None:
-    """Record how far a spec has got with some tickers, none of whose rows is now stale.
+def advance(con: Connection, horizons: Ints, reached: Sequence[tuple[Spec, Table]]) -> None:
+    """Record how far each spec has got with some tickers, none of whose rows is now stale.
 
-    `reached` has ticker, and as floats that are NaN for none: newest_fit, newest_forecast,
+    Its table has ticker, and as floats that are NaN for none: newest_fit, newest_forecast,
     done_from, done_to, and changed_from, the first origin whose forecasts came or went.
     """
-    count = len(reached["ticker"])
-    constants = _key(spec) | {"horizons": str(horizons.tolist())}
-    table = reached | {name: np.full(count, text, object) for name, text in constants.items()}
+    tables = []
+    for spec, own in reached:
+        constants, count = _key(spec) | {"horizons": str(horizons.tolist())}, len(own["ticker"])
+        tables.append(own | {name: np.full(count, x, object) for name, x in constants.items()})
+    table = {name: np.concatenate([own[name] for own in tables]) for name in tables[0]}
     with registered(con, reached=table):
         con.execute(sql.read("ledger/advance"))
 
