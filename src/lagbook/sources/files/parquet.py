@@ -25,7 +25,8 @@ class Parquet(Grid):
         self.names = [column[0].strip() for column in described]
         self.types = [column[1] for column in described]
         self.table = f"{scan} AS file({', '.join(f'c{i}' for i in range(len(described)))})"
-        head = [self.names, *self._fetch("LIMIT 20")]
+        self.first_rows = list(self._fetch("LIMIT 100"))
+        head = [self.names, *self.first_rows[:20]]
         # Only the names can be the header, so that no row of data is taken for one.
         if not (found := search.find(head)) or found.start != 1:
             raise layout.not_found(search, [head])
@@ -39,7 +40,7 @@ class Parquet(Grid):
     def rows(self) -> Iterator[Row]:
         yield 0, self.names
         # Most callers stop within the first rows, and DuckDB would turn many more into text.
-        yield from enumerate(self._fetch("LIMIT 100"), start=1)
+        yield from enumerate(self.first_rows, start=1)
         yield from enumerate(self._fetch("OFFSET 100"), start=101)
 
     def different_dates(self) -> Iterable[str]:
