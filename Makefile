@@ -23,6 +23,7 @@ bench: .venv/installed-bench .venv-peers/installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.bands
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.ageing
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.publishing
 
