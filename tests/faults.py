@@ -123,6 +123,26 @@ FAULTS = {
         {"no_trade excluded"},
         [0, 1, 2, 3],
     ),
+    "BLIP": (
+        lambda bars, at: scaled(bars, slice(at, at + 2), 1.025, ["adj_close"]),
+        {"false_dividend excluded"},
+        [0, 3],
+    ),
+    "BONUS": (
+        lambda bars, at: with_values(scaled(bars, slice(0, at - 1), 1.1), at, split=1.1),
+        {"unapplied_split repaired"},
+        [],
+    ),
+    "OTHER": (
+        lambda bars, at: with_values(
+            scaled(bars, slice(at, None), 2.3),
+            at,
+            high=2.3 * bars.close[at],
+            low=2.3 * bars.close[at],
+        ),
+        {"large_move excluded"},
+        [0],
+    ),
     "SPIKE": (lambda bars, at: scaled(bars, at, 1.5), {"spike excluded"}, [0, 1]),
     "STALE": (
         lambda bars, at: untraded_at(bars, slice(at - 1, at + 7), bars.close[at - 1]).assign(

@@ -1,28 +1,13 @@
--- Marks the changed tickers whose closes are their days' opening prices, as Yahoo's currencies' are.
--- One quarter of such bars is enough: they have no body, and the middle of their range foretells the
--- next close instead of lying behind their own. Reads internal.bars.
-with ranged as (
-    select
-        ticker,
-        date,
-        close,
-        ln(high / low) as range,
-        abs(ln(close / if(open > 0, open, null))) as body,
-        ln((high + low) / 2 / close) as to_middle,
-        ln(lead(close) over bars / close) as next_move,
-        ln(lag(close) over bars / close) as move_back
+-- Marks the changed tickers whose closes are their days' opening prices. Reads internal.bars, and
+-- takes the query in closes_that_are_opens.sql.
+with without_volume as (
     from internal.bars
     semi join (from internal.tickers where dirty_from is not null or calendar is null) using (ticker)
-    where (coalesce(volume, 0) = 0 or ticker like '%=X') and close > 0 and low > 0 and high > low
-    window bars as (partition by ticker order by date)
+    where coalesce(volume, 0) = 0 or ticker like '%=X'
 ),
 
 recognised as (
-    select ticker from ranged
-    group by ticker, year(date), quarter(date)
-    having count(distinct close) >= greatest(15, 0.8 * count(*))
-        and coalesce(sum(body) < 0.15 * sum(range), count(*) >= 40)
-        and corr(to_middle, next_move) between greatest(0.6, corr(to_middle, move_back) + 0.3) and 1.01
+{recognised}
 )
 
 update internal.tickers

@@ -1,5 +1,5 @@
 -- One row per move that a false distribution has spoilt: the adjusted close leaps while the close
--- stays, or a dividend is listed twice.
+-- stays, or leaves the close and comes back, or a dividend is listed twice.
 -- Reads `unexplained`, `moves`, `new_findings` and internal.seams.
 with no_fall as materialized (
     from unexplained
@@ -31,6 +31,22 @@ listed_twice as (
     where abs(one.dividend / other.dividend - 1) < 0.01 and one.close_jump > other.close_jump - one.adjustment / 2
 ),
 
+-- Steps of the adjusted close against the close, larger than rounding to cents can make.
+unlisted as materialized (
+    from moves
+    anti join (from new_findings where rule not in ('gap', 'bad_range')) using (ticker, date)
+    where dividend is null and split is null and abs(adjustment) > 0.005 + 0.02 / least(close, adj_close)
+),
+
+-- No distribution is ever taken back. If only the close leapt, the returns are sound.
+taken_back as (
+    select one.ticker, one.date, one.adjustment
+    from unlisted one
+    join unlisted other on other.ticker = one.ticker and abs(other.position - one.position) <= 20
+    where abs(one.adjustment + other.adjustment) < abs(one.adjustment - other.adjustment) / 20
+        and 3 * (abs(one.jump) + abs(other.jump)) > abs(one.close_jump) + abs(other.close_jump)
+),
+
 spoilt as (
     select ticker, date, adjustment as adj_shift, 1 as rank, format(
         'the adjusted close moves {:+.0f}% and the close {:+.0f}%, so the adjustment cannot be right',
@@ -41,6 +57,8 @@ spoilt as (
     select ticker, date, adj_shift, 2, 'the same dividend is listed twice within three bars' from listed_twice
     union all
     select ticker, date, null, 3, 'the close falls as if the dividend of the bar beside it were this day''s' from fall_beside
+    union all
+    select ticker, date, adjustment, 2, 'the adjusted close leaves the close and comes back, with no dividend' from taken_back
 )
 
 select
@@ -54,4 +72,4 @@ select
     adj_shift
 from spoilt
 anti join (from new_findings where adj_shift is not null) using (ticker, date)
-qualify row_number() over (partition by ticker, date order by rank, adj_shift) = 1
+qualify row_number() over (partition by ticker, date order by rank, adj_shift, cause) = 1

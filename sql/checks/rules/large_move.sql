@@ -13,6 +13,8 @@ with judged as (
             when calendar like 'daily %' then 'noted'
             when ratio > 3.8 then 'excluded'
             when traded is null and ratio < 1.75 then 'noted'
+            -- No price doubles or halves in quiet trading: these may be another company's bars.
+            when quiet and ratio > 1.75 then 'excluded'
             when from_split_ratio < 0.03 + if(traded is null, 0, usual_move) then 'excluded'
             when from_split_ratio < 0.1 and ratio > 2.7 then 'excluded'
             else 'noted'

@@ -6,7 +6,7 @@ with splits as (
     from internal.bars
     join scope using (ticker)
     join internal.calendar_days using (calendar, date)
-    where split >= 1.24 or split between 1e-9 and 0.81
+    where split >= 1.04 or split between 1e-9 and 0.96
 ),
 
 same_size as (
@@ -17,7 +17,12 @@ same_size as (
         date = split_date and jump * ln(ratio) < 0 as as_listed
     from unexplained
     join splits using (ticker)
-    where abs(jump) > 0.15 and misfit < least(0.15 + size / 10, size / 3) and (days_away <= 60 or size > 1)
+    where if(
+        size > 0.21,
+        abs(jump) > 0.15 and misfit < least(0.15 + size / 10, size / 3) and (days_away <= 60 or size > 1),
+        -- A stock dividend is the size of an ordinary move, so it must stand out on its own day.
+        as_listed and abs(jump) > 5 * usual_move and misfit < size / 3
+    )
     qualify row_number() over (partition by ticker, date order by days_away > 5, misfit, days_away, split_date) = 1
 ),
 

@@ -3,6 +3,7 @@
 with chosen as materialized (
     from moves
     where abs(jump) > if(volume > 0, 0.15, 0.05)
+        or (abs(jump) > 0.03 and (split is not null or not is_open))
         or abs(adjustment) > 0.03
         or (dividend_yield > 0 and (abs(adjustment - dividend_yield) > 0.003 or close_jump < -0.02))
     union
@@ -33,6 +34,7 @@ select
     abs(jump) > 8 * usual.move as surprising,
     case when low > 0 and high >= low then ln(high / low) end as day_range,
     day_range >= 2 * usual.range as wide,
+    not wide and chosen.volume < 2 * usual.volume as quiet,
     -- A real crash or bid is traded: heavy volume, with a wide range unless the volume is huge.
     -- A split raises volume only by its ratio. NULL when the bars do not say.
     case

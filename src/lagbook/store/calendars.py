@@ -27,7 +27,8 @@ def forget_all(con: Connection) -> None:
 
 
 def undecided(con: Connection) -> list[Undecided]:
-    con.execute(sql.read("calendars/close_is_open"))
+    recognised = sql.read("calendars/closes_that_are_opens")
+    con.execute(sql.read("calendars/close_is_open").format(recognised=recognised))
     return [Undecided(*row) for row in con.execute(sql.read("calendars/undecided")).fetchall()]
 
 
