@@ -1,5 +1,6 @@
-"""A caller's frame as the engine's inputs. Its rows are taken as given: nothing checks them."""
+"""A caller's frame as the engine's inputs. Only closes that are really opens are mended."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lagbook.api.frame_columns import number_tickers, numbers, tickers_of
+from lagbook.concerns import listed
 from lagbook.engine.inputs import Inputs
 from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula
@@ -23,8 +25,10 @@ from lagbook.variables import BUILT_IN, CALENDAR, DERIVED, Catalogue, Entry, Kno
 
 UNDATED = "undated"
 """The calendar of rows without dates: each is a trading day after the one before."""
+_MENDED = ("close", "adj_close", "high", "low")
 _MOST_STEPS = 10_000
 _USUAL_VOLUME_DAYS = 20
+_FEWEST_TO_JUDGE = 15
 _ENDED_AFTER = 14
 """Days behind the newest row from which a ticker is no longer waited for."""
 
@@ -140,7 +144,52 @@ class FrameInputs(Inputs):
 
     def column(self, name: str) -> Floats:
         """One of the frame's columns. One that it lacks is missing on every row."""
-        return self.once(("column", name), lambda: self._numbers(name))
+        return self.once(("column", name), lambda: self._mended(name))
+
+    def _mended(self, name: str) -> Floats:
+        """Where a close is the day's open, the next day's open is the close, as in the night."""
+        values = self._numbers(name)
+        if name not in _MENDED or name not in self.frame or not self._close_is_open.any():
+            return values
+        first = self._numbers("open")
+        first = np.where(first > 0, first, self._numbers(self._close))
+        close = np.roll(np.where(self._follows_on, first, np.nan), -1)
+        if name in ("high", "low"):
+            close = (np.fmax if name == "high" else np.fmin)(values, close) + 0 * values
+        return np.where(self._close_is_open[self.owners], close, values)
+
+    @property
+    def _close(self) -> str:
+        return "close" if "close" in self.frame else "adj_close"
+
+    def _has_numbers(self, *names: str) -> bool:
+        return all(pd.api.types.is_numeric_dtype(self.frame.get(name)) for name in names)
+
+    @cached_property
+    def _close_is_open(self) -> Bools:
+        """By ticker. Left alone, such a bar's range would foretell the next return."""
+        found = np.zeros(len(self.tickers), bool)
+        if not self.dated or not self._has_numbers("high", "low", self._close):
+            return found
+        rows = np.array([ticker.endswith("=X") for ticker in self.tickers], bool)[self.owners]
+        rows |= ~(self._numbers("volume") > 0) if self._has_numbers("volume") else True
+        bars = np.bincount(self.owners[rows], minlength=len(found))
+        rows &= (bars >= _FEWEST_TO_JUDGE)[self.owners]
+        if rows.any():
+            names = {"open": "open", "high": "high", "low": "low", "close": self._close}
+            prices = {
+                name: self._numbers(own)[rows] if self._has_numbers(own) else np.zeros(rows.sum())
+                for name, own in names.items()
+            }
+            found[frames.closes_that_are_opens(self.owners[rows], self.day[rows], prices)] = True
+        if found.any():
+            tickers = [self.tickers[number] or "the frame" for number in np.flatnonzero(found)]
+            warnings.warn(
+                f"The closes of {listed(tickers)} are the days' opening prices, so each next "
+                "day's open is used as the close.",
+                stacklevel=2,
+            )
+        return found
 
     def _numbers(self, name: str) -> Floats:
         if name not in self.frame:
@@ -158,9 +207,15 @@ class FrameInputs(Inputs):
                 raise InputError(
                     f"prices has two rows for {where}. Keep one row for each ticker and day."
                 )
-        return calendars.choose(
+        names = calendars.choose(
             self.tickers, self.owners, self.day, self._default_calendar, self._years
         )
+        for number, name in enumerate(names):
+            if self._close_is_open[number]:
+                names[number] = calendars.closing_at_next_open(name)
+            elif name == calendars.FX and not self._has_numbers("high", "low"):
+                names[number] = calendars.FX_CLOSES_ALONE
+        return names
 
     @cached_property
     def _years(self) -> tuple[int, int]:

@@ -67,3 +67,10 @@ def market_sums(day: Ints, ret: Floats) -> Sums:
     query += f"select date, total, n, bars from ({sql.read('market/sums')}) order by date"
     found = _run(query, given={"date": day, "ret": ret})
     return Sums(*(values.astype(np.int64) for values in found.values()))
+
+
+def closes_that_are_opens(owners: Ints, day: Ints, prices: Arrays) -> Ints:
+    """The owners whose closes are their days' opening prices, as Yahoo's currencies' are."""
+    query = "with without_volume as (select *, date '1970-01-01' + day::integer as date from given)"
+    query += f" from ({sql.read('calendars/closes_that_are_opens')})"
+    return np.asarray(_run(query, given={"ticker": owners, "day": day, **prices})["ticker"])
