@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lagbook.errors import InputError
-from lagbook.sources.files.dates import Dates
+from lagbook.sources.files.dates import Dates, is_date
 from lagbook.sources.files.layout import Layout
 
 Row = tuple[int, list[str]]  # its number in the file, and its trimmed cells
@@ -40,6 +40,23 @@ class Grid(ABC):
         """Each cell of the date column, once."""
         column = self.layout.date
         return {cells[column] for _, cells in self.body() if column < len(cells)}
+
+    def require_shared_dates(self) -> None:
+        """Refuse tables that stand side by side, unless their dates agree on every row."""
+        layout = self.layout
+        if len(layout.groups) < 2:
+            return
+        _, first = next(self.body(), (0, []))
+        between = range(min(layout.values), min(max(layout.values), len(first)))
+        others = [i for i in between if i != layout.date and i not in layout.values]
+        others = [i for i in others if is_date(first[i]) and not first[i].isdigit()]
+        for line, cells in self.body() if others else ():
+            days = {cells[i] for i in (layout.date, *others) if i < len(cells)} - {""}
+            if len(days) > 1:
+                raise InputError(
+                    f"{self.unit} {line} has different dates side by side. "
+                    "Save each series, with its own dates, as a file of its own."
+                )
 
     def direct(self, dates: Dates, mark: str, scratch: Path) -> Direct | None:
         """How DuckDB reads the body by itself, if it is regular enough."""

@@ -3,10 +3,11 @@
 Midnight in Frankfurt is 22:00 UTC of the day before, and so is the open of the currency market. A
 bar with such a stamp belongs to the next day. A close, at 21:00 UTC say, belongs to its own.
 The weekdays tell the two apart: evenings before run from Sunday, and closes run to Friday.
+The end of an American day is the next morning in UTC, and such stamps run from Tuesday to Saturday.
 """
 
 import re
-from calendar import FRIDAY, SUNDAY
+from calendar import FRIDAY, MONDAY, SATURDAY, SUNDAY
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -44,10 +45,11 @@ def with_instants(dates: Dates, sample: list[str], every: Callable[[], Iterable[
     found = _unix(cells) if unix else {cell: _written(dates, cell) for cell in cells}
     stamps = {cell: stamp for cell, stamp in found.items() if stamp}
     eves = _eves(stamps.values())
-    if not unix and not eves:
+    shifts = dict.fromkeys(eves, _DAY) | dict.fromkeys(_mornings_after(stamps.values()), -_DAY)
+    if not unix and not shifts:
         return dates
-    days = {cell: stamp.day + _DAY * (stamp[1:] in eves) for cell, stamp in stamps.items()}
-    return replace(dates, stamps=days, moved=bool(eves))
+    days = {cell: stamp.day + shifts.get(stamp[1:], timedelta()) for cell, stamp in stamps.items()}
+    return replace(dates, stamps=days, moved=bool(shifts))
 
 
 def _is_unix(sample: list[str]) -> bool:
@@ -102,6 +104,14 @@ def _eves(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
         if sundays > 2 * fridays or (midnight and fridays <= 2 * sundays):
             eves.add((minute, offset))
     return eves
+
+
+def _mornings_after(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
+    """The times of day, in UTC, whose bars belong to the day before the written one."""
+    early = [stamp for stamp in stamps if stamp.offset == 0 and stamp.minute <= 8 * _HOUR]
+    weekdays = Counter(stamp.day.weekday() for stamp in early)
+    ends_the_day = weekdays[SATURDAY] > 4 * (weekdays[MONDAY] + weekdays[SUNDAY]) + 1
+    return {stamp[1:] for stamp in early if ends_the_day}
 
 
 def _may_start_a_day(minute: int, offset: int | None) -> bool:

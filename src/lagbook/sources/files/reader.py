@@ -64,6 +64,7 @@ def _read(
 ) -> Reading:
     if next(grid.body(), None) is None:
         raise no_prices()
+    grid.require_shared_dates()
     ticker = given or _AFTER_TICKER.sub("", path.name).strip().upper()
     if grid.layout.ticker is not None or "" not in grid.layout.groups:
         ticker = ""

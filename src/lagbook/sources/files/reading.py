@@ -37,7 +37,9 @@ class Reading:
         if self.ignored:
             lines.append(f"  columns ignored: {some(self.ignored, 30)}")
         if self.dates_moved:
-            lines.append("  dates: a bar stamped late in the day is taken to open the next day")
+            lines.append(
+                "  dates: bars stamped the evening before or morning after get their own day"
+            )
         if self.left_out:
             reasons = (f"{reason} ({count:,})" for reason, count in self.left_out.items())
             lines.append(f"  rows left out: {', '.join(reasons)}")

@@ -79,6 +79,7 @@ def read_series(
         check_distinct(names)
         groups = {name: {"value": i} for name, i in zip(names, places, strict=True)}
         grid.layout = replace(grid.layout, groups=groups)
+        grid.require_shared_dates()
 
         found: dict[tuple[str, str | None, date], float] = {}
         rows = _first_table(grid, dates, left_out)

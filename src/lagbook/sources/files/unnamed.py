@@ -1,8 +1,9 @@
 """Prices whose header names no close: a table of closes, or a file with no header at all."""
 
 import re
+from itertools import pairwise
 
-from lagbook.sources.files.dates import is_date
+from lagbook.sources.files.dates import Dates, is_date
 from lagbook.sources.files.layout import (
     SYMBOL,
     Fields,
@@ -71,9 +72,22 @@ def headerless(head: Head, given: Fields) -> Layout | None:
         fields = dict(zip(_BAR, values, strict=False))
         if bar_fields(numbers_in(head, values[:4])) != dict(zip(_BAR, values[:4], strict=False)):
             return None
+        if _close_comes_first(head, date, fields):
+            fields |= {"open": fields["close"], "close": fields["open"]}
     if not values or not {"close", "adj_close"} & set(fields) or max(fields.values()) >= len(first):
         return None
     return Layout(numbered(len(first)), titles, date, ticker, {"": fields})
+
+
+def _close_comes_first(head: Head, date: int, fields: Fields) -> bool:
+    """As yfinance orders them. An open lies nearer the close before than a close does the open."""
+    dated = {day: row for row in head if (day := Dates().parse("".join(row[date : date + 1])))}
+    ends = numbers_in([dated[day] for day in sorted(dated)], [fields["open"], fields["close"]])
+    if len(dated) < max(15, len(head) - 1) or len(ends) < 2:
+        return False
+    days = list(pairwise(zip(*ends.values(), strict=True)))
+    usual = sum(abs(today[0] - before[1]) for before, today in days)
+    return usual > 1.5 * sum(abs(today[1] - before[0]) for before, today in days)
 
 
 def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
