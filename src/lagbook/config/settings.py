@@ -52,12 +52,16 @@ class Schedule(Frozen):
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str) -> str:
-        """Only the shape. Prefect runs the schedule, so `hosting` has it check the fields."""
+        """Only what no cron allows. `hosting` has Prefect, which runs it, check the rest."""
         if len(cron.split()) != 5:
             raise ValueError(
                 f"{cron!r} must have five fields: minute, hour, day, month and weekday. "
                 '"30 18 * * 1-5" is 18:30 on weekdays.'
             )
+        largest = {"minute": 59, "hour": 23, "day": 31, "month": 12, "weekday": 7}
+        for field, (name, most) in zip(cron.split(), largest.items(), strict=True):
+            if any(int(number) > most for number in re.findall(r"(?<![/\d])\d+", field)):
+                raise ValueError(f"the {name} in {cron!r} must be {most} or less.")
         return cron
 
     @field_validator("timezone")

@@ -9,11 +9,11 @@ from datetime import UTC, datetime, timedelta
 from lagbook import clock
 from lagbook.config import Config, load
 from lagbook.hosting.schedule import due_after
-from lagbook.store import fetching
+from lagbook.store import fetching, schema
 from lagbook.store.fetching import Awaited
 from lagbook.store.nights import last_night
 from lagbook.store.reading import reader
-from lagbook.store.workspace import Workspace
+from lagbook.store.workspace import Workspace, settings_digest
 
 log = logging.getLogger("lagbook")
 
@@ -44,10 +44,13 @@ def next_visit(workspace: Workspace, now: datetime, last: datetime | None = None
         return None
     with reader(workspace) as con:
         bars = fetching.awaited(con, BARS_AWAITED)
+        same_settings = schema.get(con, "settings_digest") == settings_digest(workspace)
     if due_after(schedule, now, 5)[-1] - now > timedelta(weeks=1):
         # A schedule that skips weekdays on purpose wants only its own nights finished.
         bars = [bar for bar in bars if bar.due_at <= (night + SAME_NIGHT).timestamp()]
-    needed = set(config.needed([ticker for bar in bars for ticker in bar.tickers]))
+    awaited = [ticker for bar in bars for ticker in bar.tickers]
+    # The last run knew the holdings and their rates too, unless the settings have changed since.
+    needed = set(awaited if same_settings else config.needed(awaited))
     bars = [bar for bar in bars if needed.intersection(bar.tickers)]
     tries = [(at, bar.tickers) for bar in bars for at in _tries(bar, config, now, last)]
     if not tries:

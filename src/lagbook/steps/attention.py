@@ -2,6 +2,7 @@
 
 from filelock import FileLock, Timeout
 
+from lagbook import clock
 from lagbook.concerns import Concern
 from lagbook.errors import InputError
 from lagbook.store import concerns, schema, unfinished
@@ -19,6 +20,7 @@ def current_concerns(workspace: Workspace, con: Connection | None) -> list[Conce
         *_settings_concerns(workspace, schema.get(con, "settings_digest") if con else None),
         *unfinished.concerns(workspace, is_running=is_running(workspace)),
         *schedule_concerns(workspace),
+        *(_future_bars(con) if con else ()),
         *(concern for concern in stored if concern.code not in _OF_THE_MOMENT),
     ]
     if workspace.snapshot.exists():
@@ -36,6 +38,18 @@ def is_running(workspace: Workspace) -> bool:
             return False
     except Timeout:
         return True
+
+
+def _future_bars(con: Connection) -> list[Concern]:
+    """Some markets are a day ahead of Greenwich."""
+    query = "select ticker, last_date from main.tickers where state <> 'unused'"
+    remedy = "Check the clock. If it is right, run `lagbook remove TICKER --from DATE`."
+    today = clock.now().date()
+    return [
+        Concern("in_the_future", f"the newest bar is of {day}", remedy, ticker, severity="notice")
+        for ticker, day in con.execute(query).fetchall()
+        if day and (day - today).days > 1
+    ]
 
 
 def _settings_concerns(workspace: Workspace, last_used: str | None) -> list[Concern]:

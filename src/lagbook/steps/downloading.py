@@ -116,6 +116,7 @@ def _failures(replies: Mapping[str, Reply]) -> dict[str, Failure]:
 def _stage(con: Connection, replies: Mapping[str, Reply]) -> bool:
     if came := _came(replies):
         prices.stage(con, pd.concat([download.bars for download in came.values()]))
+        fetching.keep_good_bars(con)
     return bool(came)
 
 

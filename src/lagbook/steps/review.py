@@ -14,6 +14,9 @@ from lagbook.store.tickers import coverage
 FAULTS = ("raised", "timed_out", "wrong_shape", "crashed", "not_loaded")
 """The codes of fits that failed in the model's own code. They may pass, so they are tried again."""
 
+BARS_BETWEEN_FILES = 5
+"""Nightly files may be renewed only once a week."""
+
 _FIT_REMEDIES = {
     "model_not_fitted": "Change the model in lagbook.toml, or give it more prices.",
     "fit_failed": "If that lasts, change the model in lagbook.toml.",
@@ -39,6 +42,7 @@ def review(run: Run, only: Sequence[str] = ()) -> tuple[Concern, ...]:
         *ticker_concerns(con),
         *_fit_concerns(con, modelled | {"optional": optional}),
         *_behind(con, modelled),
+        *_files_stopped(run),
     ]
     if not run.whole:
         found += unfinished.concerns(run.workspace, ignoring=run.command)
@@ -64,6 +68,22 @@ def _fit_concerns(con: Connection, about: dict[str, list[str]]) -> list[Concern]
     return [
         Concern(code, detail, _FIT_REMEDIES[code], ticker, model, severity)
         for code, ticker, model, detail, severity in found
+    ]
+
+
+def _files_stopped(run: Run) -> list[Concern]:
+    """Files are stale only beside one another, so nothing else shows that they have all stopped."""
+    if run.config.source.online or not run.config.settings.files:
+        return []
+    about = {"now": run.started_at.timestamp(), "bars": BARS_BETWEEN_FILES}
+    return [
+        Concern(
+            "files_stopped",
+            f"the nightly files have had no new bar since {day}",
+            "Check whatever writes them.",
+            severity="notice",
+        )
+        for (day,) in run.con.execute(sql.read("concerns/files_stopped"), about).fetchall()
     ]
 
 

@@ -90,6 +90,11 @@ def differences(con: Connection, source: str, change: float, jump: float) -> dic
     return {ticker: Difference(*rest) for ticker, *rest in rows.fetchall()}
 
 
+def keep_good_bars(con: Connection) -> None:
+    """A blank or a zero in `incoming` is a hole in the reply, and corrects nothing."""
+    con.execute(sql.read("fetching/keep_good_bars"))
+
+
 def lacking(con: Connection) -> dict[str, list[date]]:
     """The stored days that `incoming` spans and does not have."""
     return dict(con.execute(sql.read("fetching/lacking")).fetchall())
