@@ -14,7 +14,7 @@ from lagbook.store.connection import attach, connect
 from tests.book import Book, market
 from tests.night import night
 
-PORTFOLIO = "\n[portfolios.book]\nholdings = { A = 100, AAPL = 50, ABT = -40 }\n"
+PORTFOLIO = "\n[portfolios.book]\nholdings = { A = 100, AAPL = 50, ABBV = -40 }\n"
 DIVIDEND = f"if(number = 0 and date < '{NIGHTS[1]}', 0.995, 1)"
 EVENTS = {
     "an ordinary night": {},
