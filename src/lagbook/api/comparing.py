@@ -31,6 +31,7 @@ def compare(model: str, other: str, dir: str | os.PathLike[str] = ".") -> pd.Dat
             f"{model} and {other} have no scored forecast in common. "
             "`lagbook backtest --from DAY` makes the current models' forecasts of earlier days."
         )
-    board = scoreboard_of(pairs, tickers, own.model, str(own.quantity)).rename(columns=_NAMES)
+    board = scoreboard_of(pairs, tickers, own.model, str(own.quantity), rival.model == "naive")
+    board = board.rename(columns=_NAMES)
     board = board.assign(spec=own.spec, other_model=rival.model, other_spec=rival.spec)
     return board[list(_COLUMNS)]

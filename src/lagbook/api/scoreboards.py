@@ -16,9 +16,13 @@ _COLUMNS = (
 )
 
 
-def scoreboard_of(pairs: Pairs, tickers: Sequence[str], model: str, quantity: str) -> pd.DataFrame:
+def scoreboard_of(
+    pairs: Pairs, tickers: Sequence[str], model: str, quantity: str, against_naive: bool = True
+) -> pd.DataFrame:
     """The columns of the relation `scoreboard`, with the pooled rows first."""
-    rows = pd.DataFrame(scoreboard(ticker_sums(pairs), day_sums(pairs), [quantity], tickers))
+    # What is known of a target beforehand is hidden from naive alone.
+    judged_as = [quantity if against_naive else ""]
+    rows = pd.DataFrame(scoreboard(ticker_sums(pairs), day_sums(pairs), judged_as, tickers))
     rows = rows.sort_values(["series", "horizon", "is_live"], ignore_index=True)
     relative = rows.mse / rows.naive_mse.where(rows.naive_mse > 0)
     rows = rows.assign(

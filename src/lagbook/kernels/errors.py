@@ -17,6 +17,8 @@ WEIGHTS = np.concatenate([WEIGHTS, np.linspace(0.6, 1.0, 5)])
 """The newest value's weights that are tried: 0 gives the mean, and 1 the last value."""
 NEWEST = 250
 """A band comes from this many of the window's errors, the newest."""
+LONGER = 1000
+"""Or this many, where a smoother is slower than its series, so that its errors run together."""
 SETTLING = 5
 """A smoother's first errors are not counted, since it has seen next to nothing by then."""
 
@@ -106,16 +108,41 @@ def bands_of_linear_fits(
         _bands_ahead(errors, count, echo[w], horizons, bands[w])
 
 
+@part
+def _weight_ahead(y: Floats, levels: Floats, ahead: int, nearest: int, squares: Floats) -> int:
+    """A longer horizon's weight: the one-day weight `nearest`, unless another earns its place.
+
+    Errors of `ahead` days overlap, so that many of them count as one.
+    """
+    n = len(y)
+    if nearest == 0 or n < 2 * ahead + SETTLING:
+        return nearest
+    squares[:] = 0.0
+    for i in range(uint64(SETTLING - 1), uint64(n - ahead)):
+        value = y[i + uint64(ahead)]
+        for g in range(uint64(len(squares))):
+            error = value - levels[i, g]
+            squares[g] += error * error
+    best = 0
+    for g in range(len(squares)):
+        if squares[g] < squares[best]:
+            best = g
+    if not n / ahead * log(squares[nearest] / squares[best]) > log(n):
+        return nearest
+    return best if n / ahead * log(squares[0] / squares[best]) > log(n) else 0
+
+
 @kernel
 def smooth(
     values: Floats, lo: Ints, hi: Ints, slots: Ints, horizons: Ints,
-    found: Floats, bands: Floats, residuals: Floats,
+    found: Floats, forecasts: Floats, bands: Floats, residuals: Floats,
 ) -> None:  # fmt: skip
-    """Choose a weight for each window values[lo:hi], by its squared errors one day ahead.
+    """Choose a weight for each window values[lo:hi] and horizon, by its squared errors.
 
     The level is the exponentially weighted mean of the window so far. As in BIC, a weight above 0
     must earn its place against the mean, and the mean against zero. found (windows, 2) gets the
-    last level and the weight. A window with a slot of 0 or more leaves its errors in `residuals`.
+    last level and the weight for one day ahead. A window with a slot of 0 or more leaves its
+    one-day errors in `residuals`.
     """
     size, longest = len(WEIGHTS), 0
     for w in range(len(lo)):
@@ -125,8 +152,8 @@ def smooth(
         for g in range(size):
             mass[g] = 1 + (1 - WEIGHTS[g]) * mass[g]
             gain[i, g] = 1 / mass[g]
-    level, squares = np.empty(size), np.empty(size)
-    path, errors, tail = np.empty(longest), np.empty(NEWEST), np.empty(NEWEST + 1)
+    level, squares, levels = np.empty(size), np.empty(size), np.empty((longest, size))
+    errors, tail = np.empty(LONGER), np.empty(LONGER + 1)
 
     for w in range(len(lo)):
         y, n = values[lo[w] : hi[w]], hi[w] - lo[w]
@@ -142,26 +169,26 @@ def smooth(
                 error = value - level[g]
                 squares[g] += error * error
                 level[g] += gain[i, g] * error
+                levels[i, g] = level[g]
         best = 0
         for g in range(size):
             if squares[g] < squares[best]:
                 best = g
         if not n * log(squares[0] / squares[best]) > log(n):
             best = 0
-        at_zero = best == 0 and abs(total) < sqrt(raw * log(n))
+        if best == 0 and abs(total) < sqrt(raw * log(n)):
+            for i in range(uint64(n)):
+                levels[i, 0] = 0.0
 
-        current = 0.0
-        for i in range(uint64(n)):
-            if not at_zero:
-                current += gain[i, best] * (y[i] - current)
-            path[i] = current
-        found[w, 0], found[w, 1] = current, WEIGHTS[best]
+        found[w, 0], found[w, 1] = levels[n - 1, best], WEIGHTS[best]
         for column in range(len(horizons)):
             ahead = horizons[column]
-            count = min(n - ahead - SETTLING + 1, NEWEST)
+            chosen = best if ahead == 1 else _weight_ahead(y, levels, ahead, best, squares)
+            forecasts[w, column] = levels[n - 1, chosen]
+            count = min(n - ahead - SETTLING + 1, NEWEST if chosen >= best else LONGER)
             for i in range(count):
-                errors[i] = y[n - 1 - i] - path[n - 1 - i - ahead]
+                errors[i] = y[n - 1 - i] - levels[n - 1 - i - ahead, chosen]
             _band(errors, count, tail, bands[w, column])
         if slots[w] >= 0:
             for i in range(1, n):
-                residuals[slots[w], i] = y[i] - path[i - 1]
+                residuals[slots[w], i] = y[i] - levels[i - 1, best]

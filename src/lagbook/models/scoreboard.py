@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from lagbook.concerns import listed
+from lagbook.formula import parse
+from lagbook.formula.overlap import overlap
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.scoring import (
     BAND_SUMS,
@@ -25,6 +27,7 @@ from lagbook.models.verdict import judge, loss_moments, moments
 POOLED = -1
 """The `series` of a pooled row."""
 UNDECIDED = "cannot tell"
+PARTLY_KNOWN = "Part of this target is known beforehand, so beating naive shows no skill."
 
 
 def scoreboard(
@@ -50,6 +53,7 @@ def scoreboard(
         _withhold_for_bounces(board)
         _remark_on_pools(board, sums["wide"])
         _withhold_for_few(board, members, tickers)
+        _withhold_for_overlap(board, quantities)
     return board
 
 
@@ -164,6 +168,15 @@ def _withhold_for_bounces(board: Table) -> None:
     board["remark"][bounces] = (
         "The price bounces between ticks, which can be forecast but not traded."
     )
+
+
+def _withhold_for_overlap(board: Table, quantities: Sequence[str]) -> None:
+    """The yardstick sees only the target's own values, and so not which part of it has passed."""
+    longest = [overlap(parse(f"{name} ~ 1").target.node) if name else 0 for name in quantities]
+    known = board["horizon"] <= np.array(longest, int)[board["model"]]
+    beats_naive = known & (board["mse"] < board["naive_mse"])
+    board["verdict"][beats_naive] = UNDECIDED
+    board["remark"][beats_naive] = PARTLY_KNOWN
 
 
 def _remark_on_pools(board: Table, wide: Ints) -> None:

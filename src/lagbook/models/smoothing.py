@@ -36,9 +36,10 @@ def smoothed(series: Floats, panel: Panel, origins: Origins, horizons: Ints, win
     found, bands = np.empty((made.sum(), 2)), np.empty((made.sum(), len(horizons), 4))
     slots = np.where(detailed, detailed.cumsum() - 1, -1)[made]
     values, lo, hi = series[windows.starts], windows.lo[made], windows.hi[made]
-    smooth(values, lo, hi, slots, horizons, found, bands, fits.residuals)
+    forecasts = np.empty(bands.shape[:2])
+    smooth(values, lo, hi, slots, horizons, found, forecasts, bands, fits.residuals)
 
-    fits.status[~made], fits.forecast[made] = Status.TOO_SHORT, found[:, :1]
+    fits.status[~made], fits.forecast[made] = Status.TOO_SHORT, forecasts
     fits.n[:], fits.parameters[:] = n[detailed], 1
     for place in np.flatnonzero(slots >= 0):
         seen = values[lo[place] : hi[place]]

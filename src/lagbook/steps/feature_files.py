@@ -1,5 +1,6 @@
 """Building the workspace's feature files, each after those that it reads."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from lagbook.config.series import may_give
 from lagbook.config.specs import digest
 from lagbook.errors import InputError
 from lagbook.formula.tree import ALIASES
+from lagbook.steps.price_files import matching
 from lagbook.steps.results import Renewed
 from lagbook.store import concerns, definitions, feature_tables, market, views
 from lagbook.store import feature_runner as runner
@@ -124,6 +126,12 @@ class _Builder:
         if name.lower() in reserved or name.startswith("_") or self._by_name[name.lower()] != path:
             raise FeatureError(f"{label(name)}: the name {name} is taken, so rename the file")
         file, earlier = read_feature(self._con, path), dict[str, FeatureFile]()
+        for dated in sorted(file.paths & self._dated_files.keys()):
+            cause = (
+                f"{dated.name} cannot be checked for look-ahead. "
+                f"Read its rows from `{self._dated_files[dated]}`"
+            )
+            raise fault_at(name, file.query, dated.name, cause)
         for relation in sorted(file.relations - _GIVEN):
             if relation in reserved or relation not in self._by_name:
                 cause = (
@@ -202,6 +210,17 @@ class _Builder:
             fingerprint=fingerprint,
             looks_ahead=leak,
         )
+
+    @cached_property
+    def _dated_files(self) -> dict[Path, str]:
+        """The files of prices and of series, each with the relation that has its rows."""
+        config, root = self._run.config, self._run.workspace.root
+        named = (series.file for series in config.series.values())
+        found = {root / Path(file).expanduser(): "series" for file in named if file}
+        for pattern in config.settings.files:
+            with suppress(InputError):  # loading the prices reports it
+                found |= dict.fromkeys(matching(root, pattern), "features")
+        return {path.resolve(): relation for path, relation in found.items()}
 
     @cached_property
     def _stamps(self) -> dict[str, str | None]:

@@ -42,6 +42,8 @@ class FeatureFile:
     """Comments, spacing and the case of its words aside."""
     data: str
     """A hash of the files that it reads."""
+    paths: frozenset[Path]
+    """Those files, resolved."""
 
 
 def label(name: str) -> str:
@@ -71,20 +73,21 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
         require_one_select(con, text)
         parts = list(nodes(json.loads(value(con, f"select json_serialize_sql({literal(text)})"))))
         relations, patterns = _sources(parts)
-        query, contents = text, []
+        query, contents, paths = text, [], set()
         for pattern in sorted(patterns):
             absolute = _absolute(root, pattern)
             found = sorted(glob.glob(absolute, recursive=True))  # noqa: PTH207
             if not found:
                 raise fault_at(name, text, pattern, f"there is no file {pattern} in the workspace")
             contents += [(Path(each).name, content_hash(Path(each))) for each in found]
+            paths |= {Path(each).resolve() for each in found}
             for quoted in (literal(pattern), f'"{pattern}"'):
                 query = query.replace(quoted, literal(absolute))
     words = [t.text if t.is_string else t.word for t in tokens_of(text) if t.text != ";"]
     aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
     return FeatureFile(
         name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),
-        "market" in words, digest(words), digest(contents),
+        "market" in words, digest(words), digest(contents), frozenset(paths),
     )  # fmt: skip
 
 

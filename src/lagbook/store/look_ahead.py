@@ -6,6 +6,7 @@ A value that was due by then, and differs from the one made from all the data, h
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from zlib import crc32
 
 import numpy as np
@@ -29,8 +30,8 @@ TOLERANCE = 1e-7
 SAMPLE = 100
 """The check runs on about this many tickers, shared among the calendars."""
 FEWEST_PER_CALENDAR = 10
-PLACES = (0.31, 0.58, 0.87, 0.999)
-"""How far through a feature's history the data are cut."""
+PLACES = (0.31, 0.45, 0.58, 0.87, 0.999)
+"""How far through a feature's history the data are cut, each on another day of the week."""
 _EPOCH = date(1970, 1, 1)
 Span = tuple[date, date]
 
@@ -113,7 +114,7 @@ class Trial:
     def _instants(self, spans: Sequence[Span]) -> Iterator[tuple[Cut, str]]:
         """Cuts at which some of its own rows became known, each with the rows due by then."""
         days = column(self.con, "select distinct date from _whole order by date")
-        for day in _spread(days, spans):
+        for day in self._with_rare_days(_spread(days, spans), "true"):
             query = f"select epoch({self.known_at}) from (select ?::date as date)"
             yield Cut(instant=value(self.con, query, day)), f"date <= {literal(day)}"
 
@@ -125,17 +126,25 @@ class Trial:
         keys = ", ".join(self.shape.keys)
         for calendar in sorted({row[0] for row in rows}):
             own, shared = hours[calendar], {day: n for name, day, n in rows if name == calendar}
-            for day in _spread(list(shared), spans, shared):
+            bars = partial(sql.read("own/bars_shown").format, keys=keys, calendar=literal(calendar))
+            before_last = f"({keys}) in ({bars(day=literal(max(shared) - timedelta(1)))})"
+            for day in self._with_rare_days(_spread(list(shared), spans, shared), before_last):
                 number = np.array([(day - _EPOCH).days])
                 seen = {name: each.seen_from(own, number)[0][0] for name, each in hours.items()}
                 last_days = {
                     name: _EPOCH + timedelta(max(int(n), -99_999)) for name, n in seen.items()
                 }
                 cut = Cut(last_days | {calendar: day}, float(own.earliest_close[own.at(number)][0]))
-                due = sql.read("own/bars_shown").format(
-                    keys=keys, calendar=literal(calendar), day=literal(day)
-                )
-                yield cut, f"({keys}) in ({due})"
+                yield cut, f"({keys}) in ({bars(day=literal(day))})"
+
+    def _with_rare_days(self, days: list[date], among: str) -> list[date]:
+        """A day more for each variable, such as a flag, that has only its usual value here."""
+        for variable in self.variables:
+            query = sql.read("own/unusual_days").format(variable=identifier(variable), among=among)
+            unusual = column(self.con, query)
+            if unusual and not set(unusual) & set(days):
+                days = [*days, unusual[0]]
+        return sorted(days)
 
     def _across(self, tickers: Sequence[str], tests: Sequence[str]) -> set[str]:
         """The columns that move without the market, the named tickers and half of the others."""
@@ -154,14 +163,15 @@ def _spread(
     if not spans:
         return []
 
-    def at(place: float, first: date, last: date) -> list[date]:
+    def at(place: float, first: date, last: date, weekday: int = 0) -> list[date]:
         inside = [day for day in days if first <= day <= last]
         end = max(int(place * (len(inside) - 1)), 0) + 1
         near = inside[max(end - 5, 0) : end][::-1]
-        return [max(near, key=lambda day: merit[day] if merit else 0)] if near else []
+        near.sort(key=lambda day: (-merit[day] if merit else 0, day.weekday() != weekday))
+        return near[:1]
 
     whole = min(first for first, _ in spans), max(last for _, last in spans)
-    chosen = [day for place in PLACES for day in at(place, *whole)]
+    chosen = [day for weekday, place in enumerate(PLACES) for day in at(place, *whole, weekday)]
     for first, last in spans:
         if not any(first <= day < last for day in chosen):
             chosen += at(0.5, first, last)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
+from lagbook.formula.overlap import PRICES, overlap
 from lagbook.formula.tree import Call, Node
 from lagbook.models.base import Bools, Floats, Ints, Origins, Panel
 from lagbook.models.regress.sample import Sample
@@ -14,7 +15,8 @@ from lagbook.models.smoothing import Smoothing, smoothed
 from lagbook.models.targets import as_return
 from lagbook.models.verdict import judge, loss_moments
 
-_PRICES = ("open", "high", "low", "close", "adj_close")
+_OF_SKILL = ("oos_r2", "p", "hit_rate", "hit_rate_by_chance")
+"""These are left out where the target's known part would pass for skill."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,10 @@ class HoldOut:
                 "oos_r2": 1 - mse / naive_mse,
                 "p": self._p(forecast, float(naive_mse)),
             }
+        if partly_known := overlap(self.formula.target.node) > 0:
+            found |= dict.fromkeys(_OF_SKILL, np.nan)
         about = {"n": len(actual), **self.sample.dates(self.rows), "yardstick": self.yardstick}
+        about["partly_known"] = partly_known
         return about | {name: float(value) for name, value in found.items()}
 
     def gains(self, forecast: Floats) -> tuple[Ints, Floats]:
@@ -85,7 +90,7 @@ class HoldOut:
         match formula.target.node:
             case Call("log", _):
                 return forecast - actual
-            case Variable(name) if name in _PRICES:
+            case Variable(name) if name in PRICES:
                 return np.log(forecast / actual)
         return np.full(1, np.nan)
 
@@ -119,7 +124,7 @@ def _is_price(node: Node) -> bool:
     """Whether it is a price or the log of one."""
     if isinstance(node, Call):
         return node.function == "log" and _is_price(node.arguments[0])
-    return isinstance(node, Variable) and node.name in _PRICES
+    return isinstance(node, Variable) and node.name in PRICES
 
 
 def _smoothing(sample: Sample, rows: Bools) -> Floats:

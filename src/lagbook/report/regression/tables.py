@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lagbook.models.regress.analysis import Analysis
+from lagbook.models.scoreboard import PARTLY_KNOWN
 
 MOST_SUBSETS = 15
 MOST_COLUMNS = 8
@@ -122,6 +123,8 @@ def blocks(analysis: Analysis) -> list[Block]:
 
 
 def _verdict(test: Mapping[str, Any]) -> str:
+    if test["partly_known"]:
+        return PARTLY_KNOWN
     if not test["p"] <= 0.05:
         return "These rows cannot tell the model from naive."
     return f"The model does {'better' if test['oos_r2'] > 0 else 'worse'} than naive on these rows."
