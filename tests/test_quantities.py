@@ -129,7 +129,7 @@ def test_bands_are_quantiles_of_the_newest_errors(count, seed, power, ties):
     ids=lambda settings: settings["kind"] if settings else "yardstick",
 )
 def test_bands_cover_what_they_say(settings):
-    series = lfilter([1], [1, -0.8], np.random.default_rng(3).exponential(size=(30, 600)))
+    series = lfilter([1], [1, -0.8], np.random.default_rng(3).exponential(size=(120, 600)))
     made = run(build(settings) if settings else yardstick(), series, 200)[0].dropna()
     for _, rows in made.groupby("horizon"):
         assert rows.error.between(rows.to_lo80, rows.to_hi80).mean() == pytest.approx(0.8, abs=0.03)
