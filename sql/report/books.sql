@@ -1,6 +1,10 @@
 -- One row per portfolio: its newest result and risk. Reads portfolios, contributions and risk.
 with largest as (
-    select portfolio, arg_max(ticker, risk_share) as riskiest, max(risk_share) as risk_share
+    select
+        portfolio,
+        arg_max(ticker, risk_share) as riskiest,
+        max(risk_share) as risk_share,
+        list(ticker order by ticker) filter (pnl is null) as left_out
     from contributions
     group by portfolio
 ),
@@ -12,7 +16,7 @@ due as (
     group by all
 )
 
-select portfolios.*, riskiest, risk_share, beyond_95, beyond_99
+select portfolios.*, riskiest, risk_share, left_out, beyond_95, beyond_99
 from portfolios
 left join largest using (portfolio)
 left join due using (portfolio, origin)

@@ -17,11 +17,11 @@ with judged as (
 
 select
     ticker, state, horizon, origin_close,
+    case when stands then target end as target,
     case when stands then lo95 end as lo95,
     case when stands then lo80 end as lo80,
     case when stands then hi80 end as hi80,
     case when stands then hi95 end as hi95,
-    case when stands then target end as target,
     case when stands then exp(last_ret) - 1 end as move,
     case when stands then last_sigmas end as last_sigmas,
     case when stands then volatility end as volatility,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lagbook.api.evaluation import Evaluated, FrameRows, StoredRows, own_ticker
 from lagbook.api.regression_results import RegressionResult, ResultsByTicker
-from lagbook.api.row_remarks import checked_variables, remarks_on
+from lagbook.api.row_remarks import checked_variables, leave_out_held, remarks_on
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
 from lagbook.formula.nodes import Node, Number, calls
@@ -75,6 +75,7 @@ def _result(source: FrameRows | StoredRows, ticker: str | None) -> RegressionRes
     price = _price(formula, source.options)
     extras = [formula.target.node, price, *checked, *(call.arguments[0] for call in scaled)]
     rows = source.evaluate(ticker, extras)
+    leave_out_held(formula, rows, source.findings)
 
     occurs = [
         not t.dummy or (x == 1).any() for t, x in zip(formula.terms, rows.terms.T, strict=True)

@@ -18,6 +18,7 @@ _OF_THE_RANGE = ("open", "high", "low", "intraday", "overnight", "hl_range")
 _OF_TWO_BARS = ("ret", "overnight", "volatility")
 _CHECKED = (*_OF_THE_RANGE, *_OF_TWO_BARS, "close", "adj_close")
 """The variables that a check can leave without a value."""
+_PRICES = ("open", "high", "low", "close", "adj_close")
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,55 @@ def remarks_on(
         if count:
             values = {variable: rows.extras[variable] for variable in checked_variables(formula)}
             by_checks = _by_checks(values, rows.day, in_range, rows.ticker, findings_of)
-        if formula.predictive:
-            warning = _bounce(findings_of(rows.ticker), rows.day[in_range & sample.complete])
+        days = rows.day[in_range & sample.complete]
+        doubts = [
+            _bounce(findings_of(rows.ticker), days) if formula.predictive else None,
+            *(_jump(ticker, findings_of(ticker), days) for ticker in _priced(formula, rows.ticker)),
+        ]
+        warning = " ".join(filter(None, doubts)) or None
     because = " ".join([_missing_terms(formula, sample, in_range), *by_checks]) if count else None
     return RowRemarks(count, because, by_checks, warning)
 
 
 def checked_variables(formula: Formula) -> list[Variable]:
     return [variable for variable in formula.variables if variable.name in _CHECKED]
+
+
+def leave_out_held(
+    formula: Formula, rows: Evaluated, findings_of: Callable[[str], list[Finding]]
+) -> None:
+    """Blank the rows that read a held ticker's price. Its returns are missing already."""
+    if rows.day is None or not rows.ticker:
+        return
+    for ticker, prices in _priced(formula, rows.ticker).items():
+        if held := [finding.first_day for finding in findings_of(ticker) if finding.holds]:
+            for node in (formula.target.node, *prices):
+                rows.extras[node] = np.where(rows.day >= min(held), np.nan, rows.extras[node])
+
+
+def _priced(formula: Formula, own_ticker: str) -> dict[str, list[Variable]]:
+    """The prices that the formula reads, by ticker."""
+    found: dict[str, list[Variable]] = {}
+    for variable in formula.variables:
+        if variable.name in _PRICES:
+            found.setdefault(variable.ticker or own_ticker, []).append(variable)
+    return found
+
+
+def _jump(ticker: str, findings: list[Finding], days: Ints) -> str | None:
+    """A move that is not believed is missing from the returns, but stays in the prices."""
+    jumps = [
+        finding
+        for finding in findings
+        if finding.doubts_move and len(days) and days[0] < finding.first_day <= days[-1]
+    ]
+    if not jumps:
+        return None
+    return (
+        f"{ticker}'s prices hold a move that the checks do not believe "
+        f"({np.datetime64(jumps[0].first_day, 'D')}: {jumps[0].detail}). "
+        "Fit `ret`, or the rows on one side of it."
+    )
 
 
 def _bounce(findings: list[Finding], days: Ints) -> str | None:

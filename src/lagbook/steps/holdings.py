@@ -118,7 +118,10 @@ def after_splits(
     """The counts, multiplied by the splits since they were given, with a concern for each."""
     counts, concerns = dict(shares), []
     as_of = run.config.portfolios[name].as_of
-    remedy = f"Give the count as it is now. If it is right, set portfolios.{name}.as_of to today."
+    remedy = (
+        "Write the new count in your holdings. "
+        f"If the count there is today's already, set portfolios.{name}.as_of to today."
+    )
     if as_of:
         remedy = f"Give all the counts as they are now, and remove portfolios.{name}.as_of."
     for ticker, signs in stored.split_signs(run.con, name, shares, as_of).items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lagbook.models.bands import History
-from lagbook.models.base import Floats, Ints
+from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.risk import MEASURES, Book, Risk
 from lagbook.sources.calendars import NEXT_OPEN
 from lagbook.steps.holdings import Holding, rates_of, tickers_of
@@ -15,6 +15,7 @@ from lagbook.store.connection import Connection
 from lagbook.store.portfolios import Columns, Listing
 
 DAY = 86_400
+_IN_TROUBLE = ("stale", "held", "not fetched")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Valuation:
     """Those on which every ticker has a price, and one of `timekeepers` has a new one."""
     timekeepers: list[str]
     """The holdings that are on the portfolio's calendar."""
+    in_trouble: Bools
+    """(tickers,) whose prices are late or in doubt."""
 
     def risk_rows(self, origins: Ints, horizons: Ints, measures: Floats) -> Columns:
         """One row for each origin and the horizon beside it. `measures` is (rows, MEASURES)."""
@@ -84,8 +87,17 @@ class Valuation:
             "value": worth,
             "weight": worth / np.abs(worth).sum(),
             "risk_share": risk.shares[-1],
-            "pnl": -worth * np.expm1(-own - book.powers @ rates),
+            "pnl": np.where(
+                self._unknown_moves(newest), np.nan, -worth * np.expm1(-own - book.powers @ rates)
+            ),
         }
+
+    def _unknown_moves(self, origin: int) -> Bools:
+        """(holdings,) whose own or whose rate's move that day has not come, or is not believed."""
+        now, before = self.book.rows[origin], self.book.rows[max(origin - 1, 0)]
+        unknown = np.where(now == before, self.in_trouble, np.isnan(self.book.history.ret[now]))
+        own, rates = np.split(unknown, [len(self.holdings)])
+        return own | (self.book.powers[:, rates] != 0).any(axis=1)
 
 
 def _dates(days: Ints) -> np.ndarray:
@@ -119,7 +131,10 @@ def value_holdings(
     )
     origins = traded[(book.rows[traded] >= 0).all(axis=1)]
     timekeepers = [each.ticker for each, keeps in zip(holdings, keeps_time, strict=True) if keeps]
-    return Valuation(holdings, book, betas, days["day"], days["closes_at"], origins, timekeepers)
+    in_trouble = np.array([listings[ticker].state in _IN_TROUBLE for ticker in tickers])
+    return Valuation(
+        holdings, book, betas, days["day"], days["closes_at"], origins, timekeepers, in_trouble
+    )
 
 
 def _calendar(con: Connection, listings: list[Listing]) -> tuple[str, Columns]:

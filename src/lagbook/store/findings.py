@@ -13,6 +13,8 @@ class Finding(NamedTuple):
     detail: str
     blanks: bool
     """Whether it leaves some feature without a value."""
+    holds: bool
+    doubts_move: bool
 
 
 def of_ticker(con: Connection, ticker: str) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Each portfolio's result and risk."""
 
+from lagbook.concerns import listed
 from lagbook.report.formats import number
 from lagbook.report.scope import Row, Scope
 from lagbook.report.summary.topic import Item, Topic
@@ -9,7 +10,8 @@ def portfolios(scope: Scope) -> Topic | None:
     if not (rows := scope.rows("books")):
         return None
     days = rows[0]["horizon"]
-    heads = ("value", "last day", "95% VaR" if days == 1 else f"{days}-day 95% VaR", "most risk")
+    ahead = "next day's 95% VaR" if days == 1 else f"next {days} days' 95% VaR"
+    heads = ("value", "last day", ahead, "most risk")
     items = [
         Item(
             row["portfolio"],
@@ -33,6 +35,8 @@ def _notes(scope: Scope, row: Row) -> list[str]:
     notes, name = [], row["portfolio"]
     if row["origin"] != scope.day:
         notes.append(f"{name} is valued as of {row['origin']}.")
+    if row["left_out"]:
+        notes.append(f"{name}'s last day leaves out {listed(row['left_out'])}.")
     if row["beyond_95"]:
         level = 99 if row["beyond_99"] else 95
         notes.append(f"{name} lost more than its {level}% value at risk.")
