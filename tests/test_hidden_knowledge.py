@@ -1,5 +1,6 @@
 """Knowledge that could pass for skill: targets that are partly known, and leaks on few days."""
 
+import logging
 import math
 import re
 
@@ -62,3 +63,12 @@ def test_leaks_on_few_days_are_refused(tmp_path):
     leaks = set(re.findall(r"(\w+) in features/", found["looks_ahead"]))
     assert leaks == {"friday", "tuesday", "thirteenth", "march", "jump_ahead"}
     assert "line 2: prices.csv cannot be checked" in found["bad_feature"]
+
+
+def test_a_backtest_that_only_explains_says_so(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("lagbook"), "handlers", [caplog.handler])
+    settings = {"kind": "ols", "formula": "ret ~ hl_range"}
+    assert len(lagbook.backtest(walk("A", 100), 5, coefficients="daily", **settings).fits) == 5
+    assert not caplog.text
+    assert lagbook.backtest(walk("A", 100), 5, **settings).forecasts.empty
+    assert "only explains" in caplog.text

@@ -1,5 +1,6 @@
 """Fitting one model to a frame of prices, with no workspace and no Prefect."""
 
+import logging
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -16,6 +17,8 @@ from lagbook.errors import InputError
 from lagbook.models.base import RETURN, Bools, Ints, Model, Origins
 from lagbook.models.registry import build, validated
 from lagbook.models.tables import Table, Tables, stacked
+
+log = logging.getLogger("lagbook")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ def backtest(
     data, horizons = Prices(prices, outputs.calendar, outputs.benchmark), np.array(outputs.horizons)
     model, own = model.bound(data.catalogue).for_its_target(None)
     data.require_for(model)
+    if origins > 1 and model.quantity is None and model.coefficients != "daily":
+        log.warning(
+            "This formula only explains, so the backtest has no forecasts. Lag its terms to "
+            'forecast, or set coefficients="daily" for a fit at every origin.'
+        )
     bars = Bars.read(data)
     members = np.isin(bars.tickers, own or bars.tickers)
     at = _origins(model, bars, data.observed, members, origins)
