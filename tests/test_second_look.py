@@ -80,6 +80,9 @@ def test_status_sees_files_that_stop_a_wrong_clock_and_a_bad_schedule(tmp_path, 
     printed = book.cli("status").stdout
     assert "AAA in the future" in printed
     assert "must be 59 or less" in printed
+    record_night(Workspace(book.root), clock.now())
+    book.published.unlink()
+    assert "lagbook.duckdb is missing" in book.cli("status").stdout
 
 
 def test_saved_files_whose_dates_or_closes_are_not_what_they_seem(tmp_path):

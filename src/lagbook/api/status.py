@@ -3,13 +3,16 @@
 from lagbook import clock
 from lagbook.concerns import sentences
 from lagbook.steps.attention import current_concerns, is_running
+from lagbook.store.nights import last_night
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
 
 
 def describe(workspace: Workspace) -> list[str]:
     if workspace.settings.exists() and not workspace.published.exists():
-        return [*sentences(current_concerns(workspace, None)), "No results yet. Run `lagbook run`."]
+        lost = "lagbook.duckdb is missing. Run `lagbook publish` to write it again."
+        state = lost if last_night(workspace) else "No results yet. Run `lagbook run`."
+        return [*sentences(current_concerns(workspace, None)), state]
     with reader(workspace) as con:
 
         def counts(query: str) -> str:
