@@ -100,3 +100,25 @@ def test_links_lead_somewhere():
     ]
     assert len(links) > 10
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_links_to_sections_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings}
+
+    links = [
+        (page.parent / (name or page.name), anchor)
+        for page in PAGES
+        for name, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text())
+    ]
+    assert len(links) > 10
+    assert [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)] == []
+
+
+def test_every_concern_is_documented():
+    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
+    codes = set(re.findall(r'Concern\(\s*"(\w+)"', source))
+    assert len(codes) > 20
+    page = (ROOT / "docs" / "concerns.md").read_text()
+    assert [code for code in codes if f"`{code}`" not in page] == []
