@@ -156,6 +156,7 @@ def test_hold_out_measures():
             "hit_rate_by_chance": shuffled,
             "rmse_vs_naive": (mse / naive_mse) ** 0.5,
             "oos_r2": 1 - mse / naive_mse,
+            "partly_known": False,
         }
     )
 
