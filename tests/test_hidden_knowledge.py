@@ -72,3 +72,23 @@ def test_a_backtest_that_only_explains_says_so(caplog, monkeypatch):
     assert not caplog.text
     assert lagbook.backtest(walk("A", 100), 5, **settings).forecasts.empty
     assert "only explains" in caplog.text
+
+
+def test_a_window_inside_a_feature_file_is_no_skill_either(tmp_path):
+    settings = 'backtest = 150\nhorizons = [1, 5]\n[models.m]\nkind = "ols"\nformula = "week ~ lags(ret, 4)"'
+    book = Book(tmp_path).from_frame(market("ABC", 400), settings)
+    (tmp_path / "features").mkdir()
+    (tmp_path / "features" / "week.sql").write_text(
+        "select ticker, date, sum(ret) over (partition by ticker order by date rows 4 preceding) as week from features"
+    )
+    night(book)
+    board = book.query("from scoreboard where model = 'm' and ticker is null order by horizon")
+    assert board.rmse_vs_naive[0] < 0.8
+    assert list(board.verdict) == ["cannot tell"] * 2
+    assert list(board.remark.str.contains("known beforehand", na=False)) == [True, False]
+    assert book.regress("week ~ lags(ret, 4)", "--ticker", "A", "--test-from", "2024-01-01")[
+        "test"
+    ]["partly_known"]
+
+    with pytest.raises(lagbook.InputError, match="own files"):
+        book.query(f"copy (select 1) to '{tmp_path / 'prices.csv'}'")

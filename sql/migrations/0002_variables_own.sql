@@ -20,5 +20,6 @@ create table internal.definitions (
 
 alter table internal.variables add column fault varchar default '';
 alter table internal.variables add column looks_ahead varchar default '';
+alter table internal.variables add column reach integer default 0;
 alter table internal.variables add column overdue_at double;
 alter table internal.variables add column awaits varchar[];

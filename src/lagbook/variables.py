@@ -33,6 +33,8 @@ class Entry:
     """Why it cannot be used at present, if so."""
     looks_ahead: str = ""
     """Why no model may forecast from it, if so."""
+    reach: int = 0
+    """How many earlier rows its definition reads, which matters where it is a target."""
     overdue_at: float | None = None
     """From when its newest value is too old to forecast from, in seconds since 1970."""
     awaits: tuple[str, ...] = ()

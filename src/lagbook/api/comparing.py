@@ -6,6 +6,7 @@ import pandas as pd
 
 from lagbook.api.scoreboards import scoreboard_of
 from lagbook.errors import InputError
+from lagbook.store.catalogue import catalogue
 from lagbook.store.comparing import entrants, shared_scores
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
@@ -26,12 +27,15 @@ def compare(model: str, other: str, dir: str | os.PathLike[str] = ".") -> pd.Dat
     with reader(Workspace(dir)) as con:
         own, rival = entrants(con, str(model), str(other))
         pairs, tickers = shared_scores(con, own, rival)
+        variables = catalogue(con)
     if not len(pairs["value"]):
         raise InputError(
             f"{model} and {other} have no scored forecast in common. "
             "`lagbook backtest --from DAY` makes the current models' forecasts of earlier days."
         )
-    board = scoreboard_of(pairs, tickers, own.model, str(own.quantity), rival.model == "naive")
+    board = scoreboard_of(
+        pairs, tickers, own.model, str(own.quantity), rival.model == "naive", variables
+    )
     board = board.rename(columns=_NAMES)
     board = board.assign(spec=own.spec, other_model=rival.model, other_spec=rival.spec)
     return board[list(_COLUMNS)]

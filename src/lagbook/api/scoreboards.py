@@ -7,6 +7,7 @@ import pandas as pd
 
 from lagbook.models.scoreboard import scoreboard
 from lagbook.models.scoring import Pairs, day_sums, ticker_sums
+from lagbook.variables import BUILT_IN, Catalogue
 
 _COLUMNS = (
     *("ticker", "model", "horizon", "mode", "n", "days", "mse", "rmse", "mae", "rmse_vs_naive"),
@@ -17,12 +18,19 @@ _COLUMNS = (
 
 
 def scoreboard_of(
-    pairs: Pairs, tickers: Sequence[str], model: str, quantity: str, against_naive: bool = True
+    pairs: Pairs,
+    tickers: Sequence[str],
+    model: str,
+    quantity: str,
+    against_naive: bool = True,
+    variables: Catalogue = BUILT_IN,
 ) -> pd.DataFrame:
     """The columns of the relation `scoreboard`, with the pooled rows first."""
     # What is known of a target beforehand is hidden from naive alone.
     judged_as = [quantity if against_naive else ""]
-    rows = pd.DataFrame(scoreboard(ticker_sums(pairs), day_sums(pairs), judged_as, tickers))
+    rows = pd.DataFrame(
+        scoreboard(ticker_sums(pairs), day_sums(pairs), judged_as, tickers, variables)
+    )
     rows = rows.sort_values(["series", "horizon", "is_live"], ignore_index=True)
     relative = rows.mse / rows.naive_mse.where(rows.naive_mse > 0)
     rows = rows.assign(

@@ -19,6 +19,8 @@ class Variable:
     at: int = field(default=0, compare=False)
     """Where it starts in the formula's text."""
     in_advance: bool = field(default=False, compare=False)
+    reach: int = field(default=0, compare=False)
+    """How many earlier rows its own definition reads."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ def overlap(target: Node) -> int:
 def _reach(node: Node) -> int:
     """How many rows back it reads."""
     match node:
+        case Variable(reach=rows):
+            return rows
         case Call("/", (Variable(name), _)) if name in RETURNS:
             return 0  # a known scale says nothing of a return's sign
         case Call(function, arguments, rows):

@@ -81,6 +81,7 @@ def _dummies(x: Term) -> list[Term]:
 class _Parser:
     def __init__(self, text: str, catalogue: Catalogue) -> None:
         self.text, self.catalogue = text, catalogue
+        self.reach = {entry.name: entry.reach for entry in catalogue.entries}
         self.in_advance = {e.name for e in catalogue.entries if e.known == Known.IN_ADVANCE}
         self.at = 0
         self.skip(0)
@@ -160,7 +161,7 @@ class _Parser:
             if ticker is None:
                 self.fail('Expected a ticker here, as in ret[MSFT] or ret["BRK-B"].')
             self.expect("]", "to close the ticker")
-        node: Node = Variable(name, ticker, start, name in self.in_advance)
+        node: Node = Variable(name, ticker, start, name in self.in_advance, self.reach.get(name, 0))
         if name in ALIASES and name not in self.catalogue:
             node = Call("lag", (Variable("ret", ticker, start),), ALIASES[name])
         return [Term(name if ticker is None else f"{name}[{ticker}]", node)]

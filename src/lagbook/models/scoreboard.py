@@ -1,11 +1,13 @@
 """From the sums of errors to the rows of the scoreboard, with their verdicts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
 
 from lagbook.concerns import listed
+from lagbook.errors import InputError
 from lagbook.formula import parse
 from lagbook.formula.overlap import overlap
 from lagbook.models.base import Bools, Floats, Ints
@@ -23,6 +25,7 @@ from lagbook.models.scoring import (
 )
 from lagbook.models.tables import Table
 from lagbook.models.verdict import judge, loss_moments, moments
+from lagbook.variables import BUILT_IN, Catalogue
 
 POOLED = -1
 """The `series` of a pooled row."""
@@ -31,7 +34,11 @@ PARTLY_KNOWN = "Part of this target is known beforehand, so beating naive shows 
 
 
 def scoreboard(
-    by_ticker: Table, by_day: Table, quantities: Sequence[str], tickers: Sequence[str]
+    by_ticker: Table,
+    by_day: Table,
+    quantities: Sequence[str],
+    tickers: Sequence[str],
+    variables: Catalogue = BUILT_IN,
 ) -> Table:
     """Each ticker's rows and then the pooled ones. `quantities` has each model's."""
     steady = picked(by_ticker, ~by_ticker["bounces"])
@@ -53,7 +60,7 @@ def scoreboard(
         _withhold_for_bounces(board)
         _remark_on_pools(board, sums["wide"])
         _withhold_for_few(board, members, tickers)
-        _withhold_for_overlap(board, quantities)
+        _withhold_for_overlap(board, [_overlap_of(name, variables) for name in quantities])
     return board
 
 
@@ -170,9 +177,17 @@ def _withhold_for_bounces(board: Table) -> None:
     )
 
 
-def _withhold_for_overlap(board: Table, quantities: Sequence[str]) -> None:
+def _overlap_of(quantity: str, variables: Catalogue) -> int:
+    if not quantity:
+        return 0
+    formula = parse(f"{quantity} ~ 1")
+    with suppress(InputError):  # its feature file may be broken or gone
+        formula = formula.bind(variables)
+    return overlap(formula.target.node)
+
+
+def _withhold_for_overlap(board: Table, longest: Sequence[int]) -> None:
     """The yardstick sees only the target's own values, and so not which part of it has passed."""
-    longest = [overlap(parse(f"{name} ~ 1").target.node) if name else 0 for name in quantities]
     known = board["horizon"] <= np.array(longest, int)[board["model"]]
     beats_naive = known & (board["mse"] < board["naive_mse"])
     board["verdict"][beats_naive] = UNDECIDED

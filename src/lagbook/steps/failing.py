@@ -13,7 +13,7 @@ def announce_failure(workspace: Workspace, title: str, cause: str, *, is_night: 
     """It opens no database and reads no settings but `notify`, since either may be the cause."""
     from lagbook.report.attention import show_failures
 
-    if is_night and workspace.settings.exists():
+    if is_night and workspace.settings.exists() and workspace.private.exists():
         with suppress(OSError):
             unfinished.fail(workspace, unfinished.NIGHT, redact(cause))
             show_failures(workspace, unfinished.concerns(workspace))

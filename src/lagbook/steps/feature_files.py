@@ -176,7 +176,7 @@ class _Builder:
             if checked_for != before.checked_for or before.fault:
                 found = trial.examine(seen, lineage.texts & seen.keys())
                 entries = [self._entry(trial, name, found, fingerprint) for name in variables]
-            entries = [self._with_waits(entry, lineage) for entry in entries]
+            entries = [self._with_lineage(entry, lineage) for entry in entries]
             with transaction(con):
                 feature_tables.store(con, file.name, _MADE, shape, variables)
                 now = Definition("feature", file.name, made_from, checked_for)
@@ -260,8 +260,10 @@ class _Builder:
             return f"greatest({', '.join(moments)})"
         return None
 
-    def _with_waits(self, entry: Entry, lineage: _Lineage) -> Entry:
-        """It is overdue when a series that it names is, and awaits the tickers that it names."""
+    def _with_lineage(self, entry: Entry, lineage: _Lineage) -> Entry:
+        """It reaches as far back as its files do, is overdue when a series that it names is, and
+        awaits the tickers that it names.
+        """
         named = [e for each in self._series.values() for e in each if e.name in lineage.texts]
         timed = [e.overdue_at for e in named if e.overdue_at and e.known == Known.AT_INSTANT]
         peers = lineage.texts & self._members.keys()
@@ -269,6 +271,7 @@ class _Builder:
             peers |= {*self._run.config.settings.benchmarks}
         return replace(
             entry,
+            reach=sum(file.reach for file in lineage.files),
             overdue_at=min(timed, default=None) if lineage.reads("series") else None,
             awaits=tuple(sorted(peers)) if entry.across_tickers else (),
         )

@@ -18,9 +18,11 @@ from lagbook.models.tables import Table
 from lagbook.steps.outcomes import update_outcomes
 from lagbook.steps.results import Scored
 from lagbook.store import scores
+from lagbook.store.catalogue import catalogue
 from lagbook.store.connection import transaction
 from lagbook.store.ledger import NEVER
 from lagbook.store.runs import Run
+from lagbook.variables import Catalogue
 
 UNSETTLED_DAYS = 7
 """Sources correct their newest bars most often, so the stored sums stop this far short of them."""
@@ -47,13 +49,15 @@ def score(run: Run) -> Scored:
         if not scores.is_up_to_date(con, horizons):
             update_outcomes(con)
             if span := scores.span(con):
-                _update_board(scores.Sums(con), *span, horizons)
+                _update_board(scores.Sums(con), catalogue(con), *span, horizons)
             else:
                 scores.clear(con, horizons)
         return Scored(scores.board_rows(con))
 
 
-def _update_board(store: scores.Sums, oldest: int, newest: int, horizons: Sequence[int]) -> None:
+def _update_board(
+    store: scores.Sums, variables: Catalogue, oldest: int, newest: int, horizons: Sequence[int]
+) -> None:
     settled = newest - UNSETTLED_DAYS
     is_stale = np.ones((len(store.specs), len(store.tickers)), bool)
     parts = []
@@ -83,7 +87,9 @@ def _update_board(store: scores.Sums, oldest: int, newest: int, horizons: Sequen
         return picked(sums, np.isin(sums["horizon"], horizons))
 
     quantities = [spec.quantity for spec in store.specs]
-    board = scoreboard(shown(by_ticker), shown(store.by_day()), quantities, store.tickers)
+    board = scoreboard(
+        shown(by_ticker), shown(store.by_day()), quantities, store.tickers, variables
+    )
     kept = totals(picked(found, part == _SETTLED), TICKER_SUM)
     store.save(settled, horizons, kept, board, calibration(by_ticker))
 

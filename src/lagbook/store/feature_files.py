@@ -19,6 +19,7 @@ from lagbook.store.definitions import content_hash
 from lagbook.store.guard import require_one_select, tokens_of
 
 _MAKE_ROWS = ("range", "generate_series", "unnest", "repeat", "json_each", "json_tree")
+_WHOLE_PAST = 100_000
 _READ_FILES = re.compile(r"read_\w+|parquet_scan")
 
 
@@ -44,6 +45,8 @@ class FeatureFile:
     """A hash of the files that it reads."""
     paths: frozenset[Path]
     """Those files, resolved."""
+    reach: int
+    """How many earlier rows its windows over dates read, at the most."""
 
 
 def label(name: str) -> str:
@@ -87,7 +90,7 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
     aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
     return FeatureFile(
         name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),
-        "market" in words, digest(words), digest(contents), frozenset(paths),
+        "market" in words, digest(words), digest(contents), frozenset(paths), _reach(parts),
     )  # fmt: skip
 
 
@@ -97,6 +100,28 @@ def fault_at(name: str, text: str, word: str, cause: str) -> FeatureError:
     lines = enumerate(text.split("\n"), start=1)
     found = (f", line {n}" for n, line in lines if sought.search(line.partition("--")[0]))
     return FeatureError(f"{label(name)}{next(found, '')}: {cause}")
+
+
+def _reach(parts: list[dict[str, Any]]) -> int:
+    """Windows of different lengths may be nested, so they add up."""
+    lengths = set()
+    for window in (part for part in parts if part.get("class") == "WINDOW"):
+        ordered_by = [node.get("column_names", [""])[-1] for node in nodes(window["orders"])]
+        if "date" not in map(str.lower, ordered_by):
+            continue
+        count = None
+        if window["type"] == "WINDOW_LAG":
+            steps = window["arguments"][1:2]
+            count = _whole_number(steps[0]["expression"]) if steps else 1
+        elif window["start"] == "EXPR_PRECEDING_ROWS":
+            count = _whole_number(window["start_expr"])
+        lengths.add(_WHOLE_PAST if count is None else count)
+    return min(sum(lengths), _WHOLE_PAST)
+
+
+def _whole_number(expression: dict[str, Any]) -> int | None:
+    text = str(expression.get("literal", {}).get("text"))
+    return int(text) if text.isdigit() else None
 
 
 def _sources(parts: list[dict[str, Any]]) -> tuple[set[str], set[str]]:

@@ -47,9 +47,10 @@ def guarded(con: Connection, workspace: Workspace, text: str, parameters: Parame
     statements = [statement.query for statement in con.extract_statements(text)]
     if not statements:
         raise InputError('The query is empty. Try `lagbook sql "from scoreboard"`.')
+    price_files = _price_files(con, workspace)
     for remaining, statement in zip(reversed(range(len(statements))), statements, strict=True):
         for path in _paths_written(con, tokens_of(statement), parameters):
-            if _is_own(workspace, path):
+            if _is_own(workspace, path, price_files):
                 raise InputError(
                     f"Queries here are read-only, and cannot attach or write to {path}: the "
                     "workspace's own files are there. Export to another path."
@@ -143,14 +144,20 @@ def _bound(tokens: list[Token], at: int, parameters: Parameters) -> str:
     raise InputError(f"The path to write to needs parameter {name}, which was not given.")
 
 
-def _is_own(workspace: Workspace, written: str) -> bool:
+def _price_files(con: Connection, workspace: Workspace) -> list[Path]:
+    """Those that the night reads. An export over one would be taken for its new prices."""
+    rows = con.execute("select path from lagbook.internal.loaded_files").fetchall()
+    return [workspace.root / path for (path,) in rows]
+
+
+def _is_own(workspace: Workspace, written: str, price_files: list[Path]) -> bool:
     """Whether a path, by any link or spelling, is one of the workspace's files or holds them."""
     for prefix in ("duckdb:", "file://localhost", "file://", "file:"):
         if written.lower().startswith(prefix):
             written = written[len(prefix) :]
     given = Path(os.path.expanduser(written.partition("?")[0]))  # noqa: PTH111  (never raises)
     path, root = given.resolve(), workspace.root
-    files = [workspace.settings, workspace.published, wal_of(workspace.published)]
+    files = [workspace.settings, workspace.published, wal_of(workspace.published), *price_files]
     files += [*workspace.private.glob("*"), *root.glob("lagbook.damaged-*")]
     folders = [root, *root.parents]
     for name, suffix in (("features", ".sql"), ("models", ".py"), ("reports", ".html")):
