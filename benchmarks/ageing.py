@@ -94,18 +94,17 @@ def ledger(folder: Path, tickers: int, models: str) -> None:
         shutil.rmtree(book.root)
 
 
-def waste(folder: Path, tickers: int = 60, nights: int = 100) -> None:
-    """Each night brings new bars and a dividend."""
+def waste(folder: Path, tickers: int, nights: int, settings: str = "") -> float:
+    """The larger file's size over a compacted copy's, after nights with new bars and a dividend."""
     book, bars = Book(folder / "waste"), market([f"T{i}" for i in range(tickers)], 1500)
     for number, day in enumerate(bars.date.unique()[-nights - 1 :]):
         bars.loc[(bars.ticker == f"T{number % tickers}") & (bars.date < day), "adj_close"] *= 0.995
-        night(book.from_frame(bars[bars.date <= day], ""))
+        night(book.from_frame(bars[bars.date <= day], settings))
     with duckdb.connect() as con:
         con.execute(f"attach '{book.published}' as old (read_only)")
         con.execute(f"attach '{folder / 'fresh.duckdb'}' (storage_version 'v1.0.0')")
         con.execute("copy from database old to fresh")
-    ratio = max(map(megabytes, book.root.rglob("*.duckdb"))) / megabytes(folder / "fresh.duckdb")
-    print(f"\nAfter {nights} nights of {tickers} tickers, a file is {ratio:.2f}× a compacted copy.")
+    return max(map(megabytes, book.root.rglob("*.duckdb"))) / megabytes(folder / "fresh.duckdb")
 
 
 if __name__ == "__main__":
@@ -115,4 +114,5 @@ if __name__ == "__main__":
             for size in asked.tickers if part in asked.parts else ():
                 ledger(scratch, size, models)
         if "waste" in asked.parts:
-            waste(scratch)
+            ratio = waste(scratch, tickers=60, nights=100)
+            print(f"\nAfter 100 nights of 60 tickers, a file is {ratio:.2f}× a compacted copy.")

@@ -57,7 +57,7 @@ def survive(folder: Path, kills: int, seed: int) -> int:
     book = tonight()
     run, began = _started(book), time.time()
     assert run.wait() == 0
-    seconds = (book.root / "reports" / "latest.html").stat().st_mtime - began
+    seconds = book.published.stat().st_mtime - began
     expected, whole = (
         [book.query(query) for query in RESULTS],
         (len(last_night.query(LEDGER)), len(book.query(LEDGER))),

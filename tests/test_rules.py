@@ -140,7 +140,7 @@ def test_rule_5_a_fit_that_cannot_be_made_is_a_row(book):
         "no data for lag(rel_volume)",
     )
     assert "too few" in reasons["SHORT"]
-    assert book.value("select count(*) from fits") == 5 * 7
+    assert book.value("select count(*) from fits") == 5 * 9
     assert (
         book.value(
             "select count(*) from forecasts join fits using (ticker, model) where status <> 'ok'"

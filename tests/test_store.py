@@ -235,8 +235,9 @@ def test_a_full_disk_leaves_the_published_file_whole(book):
     assert not book.query(LEDGER).duplicated().any()
 
 
-def test_file_size_follows_the_data_not_the_nights(tmp_path, prefect_server):
-    assert ageing.age(tmp_path, tickers=5, nights=15, settings=QUICK)[0] <= 2
+def test_file_size_follows_the_data_not_the_nights(tmp_path, monkeypatch):
+    monkeypatch.setattr("lagbook.store.working._WAS_PUBLISHED", 0)  # as if these files were large
+    assert ageing.waste(tmp_path, tickers=5, nights=15, settings=QUICK) <= 2
 
 
 def test_tables_that_depend_on_themselves_and_on_macros_survive(book):
