@@ -21,7 +21,14 @@ bench: .venv/installed-bench .venv-peers/installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.arima
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.linear
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.bands
+	$(BIN)/python -m benchmarks.skill
+	$(BIN)/python -m benchmarks.risk
+	$(BIN)/python -m benchmarks.false_skill
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.files
+	$(BIN)/python -m benchmarks.plugins
+	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.ageing
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.faults

@@ -236,7 +236,7 @@ def test_a_full_disk_leaves_the_published_file_whole(book):
 
 
 def test_file_size_follows_the_data_not_the_nights(tmp_path, monkeypatch):
-    monkeypatch.setattr("lagbook.store.working._WAS_PUBLISHED", 0)  # as if these files were large
+    monkeypatch.setattr("lagbook.store.working.SMALL_FILE_BYTES", 0)  # as if these files were large
     assert ageing.waste(tmp_path, tickers=5, nights=15, settings=QUICK) <= 2
 
 
