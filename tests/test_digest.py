@@ -84,6 +84,8 @@ def test_a_failed_night_is_at_the_top_until_one_succeeds(book, monkeypatch):
     bars = market("A", 80)
     settings = (book.from_frame(bars).root / "lagbook.toml").read_text()
 
+    (book.root / ".lagbook").mkdir()  # a workspace in use, which has no page yet
+
     def fails_with(cause):
         with pytest.raises(lagbook.LagbookError):
             book.run()

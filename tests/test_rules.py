@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from tests.book import LEDGER, PRICES, QUICK, Book, log_returns, market, trading_days, walk
+from tests.night import night as whole_night
 from tests.test_contract import MODELS
 
 EVERY_MODEL = "backtest = 30\n" + "".join(
@@ -51,9 +52,9 @@ def test_rule_1_later_bars_change_no_earlier_forecast_or_band(tmp_path, prefect_
 def test_rule_2_live_forecasts_stay_and_specs_are_scored_apart(book, set_clock):
     bars = market("A", 200)
     set_clock("2024-06-27 18:30")
-    book.from_frame(bars[:-1]).run()
+    whole_night(book.from_frame(bars[:-1]))
     set_clock("2024-07-01 16:01")  # too late for Friday's forecast to be live
-    book.from_frame(bars).run()
+    whole_night(book.from_frame(bars))
     assert list(
         book.query("select distinct origin::varchar as day from forecasts where mode = 'live'").day
     ) == ["2024-06-27"]
@@ -65,7 +66,7 @@ def test_rule_2_live_forecasts_stay_and_specs_are_scored_apart(book, set_clock):
 
     before = book.query(LEDGER).query("mode == 'live'").reset_index(drop=True)
     for change in ("window = 100\n", "window = 90\n"):
-        book.from_frame(disturbed(bars, bars.index == 190), change + QUICK).run()
+        whole_night(book.from_frame(disturbed(bars, bars.index == 190), change + QUICK))
     after = book.query(LEDGER)
     assert_frame_equal(after.query("mode == 'live'").reset_index(drop=True), before)
     assert after.query("model == 'ar'").spec.nunique() == 3
@@ -77,11 +78,11 @@ def test_rule_2_live_forecasts_stay_and_specs_are_scored_apart(book, set_clock):
 
 def test_rule_3_a_later_split_spoils_no_score(book):
     bars = market("A", 200)
-    book.from_frame(bars[:-1]).run()
+    whole_night(book.from_frame(bars[:-1]))
     scores = "select model, origin, horizon, error, winkler95 from scores where target < '2024-06-28' order by all"
     before = book.query(scores)
     bars[PRICES] /= 4
-    book.from_frame(bars).run()
+    whole_night(book.from_frame(bars))
     assert_frame_equal(book.query(scores), before, atol=1e-14)
     assert_allclose(
         book.query("from scores where target = '2024-06-28' and horizon = 1").actual,
@@ -130,7 +131,7 @@ def test_rule_4_dates_join_and_calendars_date(book):
 def test_rule_5_a_fit_that_cannot_be_made_is_a_row(book):
     flat = walk("FLAT", 200).assign(**dict.fromkeys(PRICES, 1.0))
     bars = pd.concat([market("AB", 200), flat, walk("SHORT", 8), walk("FX", 200).assign(volume=0)])
-    assert book.from_frame(bars, "backtest = 5").run().status == "ok"
+    assert whole_night(book.from_frame(bars, "backtest = 5")).status == "ok"
     reasons = (
         book.query("select ticker, reason from fits where model = 'ols'").set_index("ticker").reason
     )
@@ -153,11 +154,11 @@ def test_rule_6_chunks_and_single_tickers_change_nothing(tmp_path, prefect_serve
     whole, pieces = (
         Book(tmp_path / name).from_frame(market("ABCDE", 300), "backtest = 30") for name in "ab"
     )
-    whole.run()
+    whole_night(whole)
     monkeypatch.setattr("lagbook.engine.splitting.MOST_ORIGINS", 1)
     pieces.run(tickers=["D"])
     assert set(pieces.query(LEDGER).ticker) == {"D"}
-    pieces.run()
+    whole_night(pieces)
     for query in (LEDGER, "from coefficient_history order by all"):
         assert_frame_equal(pieces.query(query), whole.query(query), check_exact=True)
 
@@ -168,14 +169,14 @@ def test_rule_6_chunks_and_single_tickers_change_nothing(tmp_path, prefect_serve
 def test_rule_6_a_forecast_waits_for_a_bar_that_is_due(book, tmp_path, setting, term):
     settings = f'{setting}backtest = 5\n[models.m]\ntickers = ["A"]\nkind = "ols"\nformula = "ret ~ lag({term})"'
     bars = market("AB", 100)
-    outcome = book.from_frame(bars[:-1], settings).run()
+    outcome = whole_night(book.from_frame(bars[:-1], settings))
     assert book.value("select max(origin) from forecasts where model = 'm'") == pd.Timestamp(
         "2024-06-27"
     )
     assert any("A waiting" in line for line in outcome.attention)
-    assert book.from_frame(bars, settings).run().attention == []
+    assert whole_night(book.from_frame(bars, settings)).attention == []
     undisturbed = Book(tmp_path / "other").from_frame(bars, settings)
-    undisturbed.run()
+    whole_night(undisturbed)
     own = LEDGER.replace("order by", "where model = 'm' order by")
     assert_frame_equal(book.query(own), undisturbed.query(own), rtol=1e-10)
     assert set(book.query("from fits").status) == {"ok"}
@@ -186,7 +187,7 @@ def test_rule_7_a_repair_leaves_the_source_data_alone(book):
     bars = clean.copy()
     bars.loc[40:60, PRICES] *= 100
     bars.loc[80, "adj_close"] = -5
-    book.from_frame(bars).run()
+    whole_night(book.from_frame(bars))
     assert_allclose(
         book.query("from prices order by date")[[*PRICES, "volume"]],
         bars[[*PRICES, "volume"]],

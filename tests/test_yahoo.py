@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from tests.book import PRICES, QUICK, Book, log_returns, trading_days, walk
+from tests.night import night as whole_night
 from tests.shared import data
 
 EVENING = "2024-06-28 18:30"
@@ -58,7 +59,7 @@ def test_three_nights_in_a_row(book, yahoo, set_clock):
     for night, day in enumerate(bars.date[-4:]):
         yahoo.bars["AAPL"] = bars[bars.date <= day]
         set_clock(f"{day:%Y-%m-%d} 18:30")
-        outcome = book.run()
+        outcome = whole_night(book)
         assert (outcome.bars, outcome.attention) == (1 if night else 147, [])
         live = book.query(
             "from forecasts where mode = 'live' and model = 'ar' and horizon = 1 order by origin"
@@ -86,7 +87,7 @@ def test_a_last_bar_without_prices_is_asked_for_again(book, yahoo, set_clock):
     assert follow(book, "A").run().bars == 59
     assert book.value("select state from tickers") == "stale"
     yahoo.bars["A"] = bars
-    assert book.run().bars == 1
+    assert whole_night(book).bars == 1
 
 
 def test_a_missing_day_is_noted_and_heals(book, yahoo, set_clock):
@@ -99,7 +100,7 @@ def test_a_missing_day_is_noted_and_heals(book, yahoo, set_clock):
     ]
     assert np.isnan(book.returns("A")[bars.date[61]])
     yahoo.bars["A"] = bars
-    book.run()
+    whole_night(book)
     assert book.query("from problems").empty
     assert_allclose(book.returns("A"), log_returns(bars))
 
@@ -114,7 +115,7 @@ def test_a_split_reloads_the_history_and_changes_no_score(book, yahoo, set_clock
         before = book.query(scores) if book.published.exists() else None
         yahoo.bars["A"] = as_yahoo_shows(bars, day)
         set_clock(f"{day:%Y-%m-%d} 18:30")
-        book.run()
+        whole_night(book)
     assert_allclose(book.query("from prices order by date").close, yahoo.bars["A"].close)
     assert book.returns("A").abs().max() < 0.05
     assert_frame_equal(book.query(scores), before, atol=1e-6)
@@ -127,7 +128,7 @@ def test_returns_chain_across_what_the_source_no_longer_gives(book, yahoo, set_c
     follow(book, "A")
     for last, first in ((147, 0), (148, 50), (149, 90)):
         yahoo.bars["A"] = as_yahoo_shows(bars, bars.date[last])[first:]
-        book.run()
+        whole_night(book)
     assert_allclose(book.returns("A"), log_returns(as_yahoo_shows(bars, bars.date[149])), atol=1e-6)
     assert_allclose(book.query("from prices order by date").close[:50], bars.close[:50], rtol=1e-6)
 
@@ -137,7 +138,7 @@ def test_noise_in_the_seventh_digit_is_no_restatement(book, yahoo, set_clock):
     set_clock(EVENING)
     follow(book, "A").run()
     bars["adj_close"] *= 1 + np.random.default_rng(0).uniform(-1e-6, 1e-6, 60)
-    book.run()
+    whole_night(book)
     assert book.query("from restatements").empty
     assert len(yahoo.asked) == 2
 
@@ -154,7 +155,7 @@ def test_a_poor_reply_deletes_nothing_and_costs_no_other_ticker(book, yahoo, set
         "short": {"A": bars["A"][55:57]},
     }.get(reply, {})
     yahoo.recorded = {"A": (200, '{"chart": {"result": [{}]')} if reply == "garbage" else {}
-    outcome = book.run()
+    outcome = whole_night(book)
     assert (outcome.bars, outcome.exit_code) == (1, 0 if reply == "short" else 3)
     assert_frame_equal(book.query("from prices where ticker = 'A' order by date"), before)
 
@@ -169,7 +170,7 @@ def test_429_halfway_keeps_what_came_and_resumes(book, yahoo, set_clock):
     assert "429" in done.stderr
     assert len({symbol for symbol, _ in yahoo.asked}) < 30
     yahoo.limit_after = None
-    assert book.run().bars == 20 * 40
+    assert whole_night(book).bars == 20 * 40
     assert set(book.query("from tickers").state) == {"fresh"}
 
 
@@ -277,12 +278,12 @@ def test_thirty_rough_nights_end_like_one_clean_fetch(book, yahoo, set_clock, tm
                 rng.integers(5)
             ]
         set_clock(f"{day:%Y-%m-%d} 18:30")
-        book.run()
+        whole_night(book)
         known[day] = book.query(prices.format("prices"))
     assert set(book.query("from runs").status) == {"ok", "partial"}
 
     clean = follow(Book(tmp_path / "clean"), *truth)
-    clean.run()
+    whole_night(clean)
     returns = "select ticker, date, ret, hl_range, rel_volume, market, ret_lag5 from features order by all"
     assert_frame_equal(book.query(returns), clean.query(returns), atol=1e-9)
     for day, then in known.items():
@@ -309,14 +310,14 @@ MARKET_MODEL = '[models.m]\nkind = "ols"\nformula = "ret ~ lag(market)"\n'
 def test_a_run_of_a_few_tickers_does_not_take_them_for_the_market(book, yahoo, nights_missed):
     bars = {ticker: walk(ticker, 100) for ticker in "ABCDEF"}
     yahoo.bars = {ticker: frame[: -1 - nights_missed] for ticker, frame in bars.items()}
-    book.settings(
-        f"tickers = {list(bars)}\nstart = 2020-01-01\nbacktest = 30\n{MARKET_MODEL}"
-    ).run()
+    whole_night(
+        book.settings(f"tickers = {list(bars)}\nstart = 2020-01-01\nbacktest = 30\n{MARKET_MODEL}")
+    )
     newest = "select max(origin) from forecasts where model = 'm'"
     yahoo.bars, before = bars, book.value(newest)
     book.run(tickers=["A", "B"])
     assert book.value(newest) == before
-    book.run()
+    whole_night(book)
     assert book.value(newest) == bars["A"].date[99]
 
 
@@ -324,9 +325,9 @@ def test_the_market_does_not_wait_for_tickers_that_were_removed(book, yahoo):
     bars = {ticker: walk(ticker, 100) for ticker in "ABCDEF"}
     for tickers, end in ((list(bars), 99), (["A", "B"], 100)):
         yahoo.bars = {ticker: frame[:end] for ticker, frame in bars.items()}
-        book.settings(
-            f"tickers = {tickers}\nstart = 2020-01-01\nbacktest = 3\n{MARKET_MODEL}"
-        ).run()
+        whole_night(
+            book.settings(f"tickers = {tickers}\nstart = 2020-01-01\nbacktest = 3\n{MARKET_MODEL}")
+        )
     assert book.value("select max(origin) from forecasts where model = 'm'") == bars["A"].date[99]
 
 
@@ -334,5 +335,5 @@ def test_yahoos_errors_end_with_the_source(book, yahoo):
     yahoo.bars["A"] = walk("A", 60)
     follow(book, "A").run()
     yahoo.bars = {}
-    assert book.run().status == "partial"
-    assert book.settings(f'source = "files"\n{QUICK}').run().status == "ok"
+    assert whole_night(book).status == "partial"
+    assert whole_night(book.settings(f'source = "files"\n{QUICK}')).status == "ok"
