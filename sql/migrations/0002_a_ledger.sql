@@ -122,3 +122,6 @@ group by ticker;
 
 insert into internal.changes
 select 'market', null, min(since) from internal.changes having count(*) > 0;
+
+-- The tables that this format rewrites leave their old blocks behind, so the next publish compacts.
+update internal.meta set value = '0' where key = 'compact_size';
