@@ -15,6 +15,11 @@ settings.load_profile("seeded")
 PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and every process must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_outside_world(tmp_path_factory):
     """A private Prefect home, and a proxy that refuses everything, for this process's children too."""
