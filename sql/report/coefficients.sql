@@ -23,14 +23,14 @@ monthly as (
 ),
 
 histories as (
-    select ticker, model, term, list(estimate order by origin) as earlier
+    select ticker, model, term, list(coalesce(estimate, 'nan') order by origin) as earlier
     from monthly
     group by ticker, model, term
 )
 
 select
     ticker, model, term, estimate, std_error, t, p, ci_low, ci_high,
-    case when earlier is not null then list_append(earlier, estimate) end as history,
+    case when earlier is not null then list_append(earlier, coalesce(estimate, 'nan')) end as history,
     r2,
     oos_r2,
     concat_ws(

@@ -14,7 +14,7 @@ from lagbook import clock
 from lagbook.config import Spec
 from lagbook.report.attention import OF_A_RUN, by_kind
 from lagbook.report.charts import Axis
-from lagbook.report.pages import render
+from lagbook.report.pages import compiled, render
 from lagbook.report.scope import Row, Scope
 from lagbook.report.series import chart_data
 from lagbook.report.summary import summarise
@@ -32,12 +32,17 @@ _SUMS_OF_TERMS = ("naive", "drift", "ar", "arima")
 """The kinds whose coefficients make an equation, beside those that take a formula."""
 
 
+def compile_templates() -> None:
+    """Ahead of their use, since that takes longer than filling them in."""
+    for template in ("morning", "base", "banner", "parts", "table"):
+        compiled(template)
+
+
 def write(run: Run) -> tuple[Path, str]:
     """Write the trading day's report and latest.html. Gives its path, and its summary as text."""
     scope = Scope.of(run)
-    board = scope.rows("board")
-    topics = summarise(scope, board)
-    page, folder = _page(run, scope, board, topics), run.workspace.reports
+    page, topics = _page(run, scope)
+    folder = run.workspace.reports
     folder.mkdir(exist_ok=True)
     dated = folder / f"{scope.day}.html"
     for path in (dated, folder / "latest.html"):
@@ -53,19 +58,22 @@ def write(run: Run) -> tuple[Path, str]:
     return dated, "\n\n".join("\n".join(topic.lines) for topic in topics)
 
 
-def _page(run: Run, scope: Scope, board: list[Row], topics: list[Topic]) -> str:
+def _page(run: Run, scope: Scope) -> tuple[str, list[Topic]]:
     settings = run.config.settings
+    tickers, board = scope.rows("tickers"), scope.rows("board")
     modes = sorted({row["mode"] for row in board}, reverse=True) or ["backtest"]
     judged = judged_mode([row for row in board if row["quantity"] == "ret"])
-    tickers = scope.rows("tickers")
-    with scope.twin() as twin, ThreadPoolExecutor(1) as pool:
-        drawing = pool.submit(chart_data, twin, [row["ticker"] for row in tickers])
-        tables = _tables(scope, modes, judged, bool(run.config.portfolios))
+    # DuckDB does not hold the GIL, so one thread's query runs beside another's Python.
+    with ThreadPoolExecutor(2) as pool:
+        terms = pool.submit(scope.apart, _terms, judged)
+        drawing = pool.submit(scope.apart, chart_data, [row["ticker"] for row in tickers])
+        topics = summarise(scope, board)
+        tables = [*_tables(scope, modes, judged, bool(run.config.portfolios)), terms.result()]
         charts, blocks = drawing.result()
     concerns = [*stored(run.con), *([] if run.whole else schedule_concerns(run.workspace))]
     night, now = next(iter(scope.rows("last_night")), None), clock.now()
     ran_at = datetime.fromtimestamp(night["finished_at"], UTC) if night else now
-    return render(
+    page = render(
         "morning",
         name=run.workspace.root.name,
         day=scope.day,
@@ -94,6 +102,7 @@ def _page(run: Run, scope: Scope, board: list[Row], topics: list[Topic]) -> str:
         settings=json.loads(settings.model_dump_json(exclude_none=True)),
         specs=run.config.specs,
     )
+    return page, topics
 
 
 def _tables(scope: Scope, modes: list[str], judged: str, portfolios: bool) -> list[SortableTable]:
@@ -112,11 +121,14 @@ def _tables(scope: Scope, modes: list[str], judged: str, portfolios: bool) -> li
     return [
         *tables,
         table(scope, "calibration", "How often the price ranges held"),
-        table(scope, "coefficients", "Terms", mode=judged, most_rows=MOST_COEFFICIENTS),
         table(scope, "fits", "Fits and residual checks", mode=judged),
         table(scope, "restatements", "Every rewrite of stored prices"),
         table(scope, "problems", "What the checks found"),
     ]
+
+
+def _terms(scope: Scope, judged: str) -> SortableTable:
+    return table(scope, "coefficients", "Terms", mode=judged, most_rows=MOST_COEFFICIENTS)
 
 
 def _overdue_at(ran_at: datetime, timezone: str) -> datetime:

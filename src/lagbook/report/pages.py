@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 _HERE = Path(__file__).parent
@@ -19,5 +19,9 @@ _TEMPLATES.globals["static"] = lambda name: Markup(
 _TEMPLATES.filters["ord"] = ord
 
 
+def compiled(template: str) -> Template:
+    return _TEMPLATES.get_template(f"{template}.html.j2")
+
+
 def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(f"{template}.html.j2").render(values)
+    return compiled(template).render(values)

@@ -1,11 +1,10 @@
 """What a report covers, and its queries, which are the files in sql/report/."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from string import Template
-from typing import Any
+from typing import Any, TypeVar
 
 from lagbook import clock, sql
 from lagbook.errors import LagbookError
@@ -14,6 +13,7 @@ from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
 Row = dict[str, Any]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,10 @@ class Scope:
             raise LagbookError("There is nothing to report yet. Run `lagbook run`.")
         return replace(scope, day=day)
 
-    @contextmanager
-    def twin(self) -> Iterator["Scope"]:
-        """The same on a connection of its own, for another thread."""
+    def apart(self, work: Callable[..., Result], *args: Any, **options: Any) -> Result:
+        """Call `work` with this scope on a connection of its own, as another thread must."""
         with self.con.cursor() as con:
-            yield replace(self, con=con.execute("use lagbook"))
+            return work(replace(self, con=con.execute("use lagbook")), *args, **options)
 
     def query(self, name: str, **values: object) -> str:
         """A query with its values written in, so that the page can show it ready to run."""

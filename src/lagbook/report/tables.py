@@ -16,11 +16,6 @@ STATIC_ROWS = 150
 EXACT_ROWS = 5000
 """A longer table's numbers keep five of their eight bytes, which is about eight digits."""
 
-# A sparkline is a letter for each point, from a (lowest) to q (highest).
-_SPARK = (
-    "array_to_string([chr(97 + coalesce(round(16 * (x - lowest) / nullif(highest - lowest, 0)), 8)"
-    "::integer) for x in history], '')"
-)
 _RELATIONS = {"pooled": "scoreboard", "by_ticker": "scoreboard"}
 _IDLE = {"remark": "", "quantity": "ret", "quoted_in": "", "currency": ""}
 """A column is left out if all its rows have this value."""
@@ -45,22 +40,19 @@ def table(
 ) -> SortableTable:
     """Run sql/report/NAME.sql. A `whole` table has every row in the page itself."""
     query = scope.query(name, **values)
-    found = scope.con.sql(query)
-    columns = {field: _described(field, name) for field in found.columns}
-    if "history" in columns:
-        found = found.project("*, list_min(history) as lowest, list_max(history) as highest")
-    arrays = found.project(", ".join(map(_fetched, columns))).fetchnumpy()
-    count = len(arrays[found.columns[0]])
-    for field, idle in _IDLE.items():
-        if field in arrays and (arrays[field] == idle).all():
-            del columns[field]
-
-    numbers = {
-        field: np.ma.filled(arrays[field], np.nan)
-        for field, column in columns.items()
-        if column.numeric
-    }
-    texts = {field: arrays[field].tolist() for field in columns if field not in numbers}
+    arrays = scope.con.execute(query).fetchnumpy()
+    count = len(next(iter(arrays.values())))
+    columns, numbers, texts = {}, {}, {}
+    for field, values in arrays.items():
+        column = _described(field, name)
+        if column.numeric:
+            numbers[field] = np.ma.filled(values.astype(float), np.nan)
+        else:
+            written = _sparklines(values) if column.format == "spark" else _as_text(values)
+            if field in _IDLE and written.count(_IDLE[field]) == count:
+                continue
+            texts[field] = written
+        columns[field] = column
     shown = count if whole else STATIC_ROWS
     cells = [
         [number(value, column.format) for value in numbers[field][:shown].tolist()]
@@ -87,9 +79,26 @@ def _described(field: str, table: str) -> Column:
     return replace(column, meaning=meaning)
 
 
-def _fetched(field: str) -> str:
-    name, column = sql.identifier(field), COLUMNS[field]
-    if column.numeric:
-        return f"{name}::double as {name}"
-    text = _SPARK if column.format == "spark" else f"{name}::varchar"
-    return f"coalesce({text}, '') as {name}"
+def _as_text(values: np.ndarray) -> list[str]:
+    """Of a column of text or of dates. A missing value is empty."""
+    known = np.ma.getdata(values)
+    if known.dtype.kind == "M":
+        known = np.datetime_as_string(known, "D")
+    return np.where(np.ma.getmaskarray(values), "", known).tolist()
+
+
+def _sparklines(histories: np.ndarray) -> list[str]:
+    """A letter for each point of each list, from a (its lowest) to q (its highest)."""
+    lines = np.full(len(histories), "", object)
+    has_history = ~np.ma.getmaskarray(histories)
+    if has_history.any():
+        lists = np.ma.getdata(histories)[has_history]
+        lengths = np.fromiter(map(len, lists), int)
+        ends = lengths.cumsum()
+        points, starts = np.concatenate(lists), ends - lengths
+        low, high = (f.reduceat(points, starts).repeat(lengths) for f in (np.fmin, np.fmax))
+        with np.errstate(invalid="ignore"):
+            levels = np.nan_to_num(np.floor(16 * (points - low) / (high - low) + 0.5), nan=8)
+        letters = (levels + ord("a")).astype(np.uint8).tobytes().decode()
+        lines[has_history] = [letters[a:b] for a, b in zip(starts, ends, strict=True)]
+    return lines.tolist()

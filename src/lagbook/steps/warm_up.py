@@ -1,4 +1,4 @@
-"""Loading or compiling the kernels that a run will need, while its server starts."""
+"""Loading or compiling the kernels and templates that a run will need, while its server starts."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from lagbook.config import Config
 from lagbook.models.bands import History, bands
 from lagbook.models.base import Origins, Panel
 from lagbook.models.tables import run_model
+from lagbook.report.morning import compile_templates
 
 ROWS = 120
 
@@ -23,3 +24,4 @@ def warm_up(config: Config) -> None:
         if spec.model.regression is None and not spec.model.plug_in:
             run_model(spec.model, panel, Origins(last, np.array([True])), horizons)
     bands(History(offsets, day, day * 86_400, ret, ret, np.abs(ret), ret), last, horizons)
+    compile_templates()
