@@ -41,7 +41,7 @@ def chart_data(scope: Scope, tickers: list[str]) -> tuple[dict[str, Any], list[s
     )
     with registered(scope.con, **relations):
         for name in queries if tickers else []:
-            found = scope.con.execute(scope.query(name, first=first)).fetchnumpy()
+            found = scope.con.sql(scope.query(name, first=first)).fetchnumpy()
             series, slot, channel = found.pop("series"), found.pop("slot"), found.pop("channel")
             for offset, numbers in enumerate(found.values()):
                 values[series, channel + offset, slot] = np.ma.filled(numbers, np.nan)

@@ -40,15 +40,15 @@ def table(
 ) -> SortableTable:
     """Run sql/report/NAME.sql. A `whole` table has every row in the page itself."""
     query = scope.query(name, **values)
-    arrays = scope.con.execute(query).fetchnumpy()
+    arrays = scope.con.sql(query).fetchnumpy()
     count = len(next(iter(arrays.values())))
     columns, numbers, texts = {}, {}, {}
-    for field, values in arrays.items():
+    for field, found in arrays.items():
         column = _described(field, name)
         if column.numeric:
-            numbers[field] = np.ma.filled(values.astype(float), np.nan)
+            numbers[field] = np.ma.filled(found.astype(float), np.nan)
         else:
-            written = _sparklines(values) if column.format == "spark" else _as_text(values)
+            written = _sparklines(found) if column.format == "spark" else _as_text(found)
             if field in _IDLE and written.count(_IDLE[field]) == count:
                 continue
             texts[field] = written
