@@ -43,6 +43,8 @@ Tickers = Annotated[
 Models = Annotated[
     list[str] | None, typer.Option("--model", metavar="M", help="Only this model. Repeatable.")
 ]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsOf = Annotated[date | None, date_option("--as-of", "Fit on no bar after this day.")]
 
 

@@ -9,13 +9,10 @@ from typing import Annotated
 
 import typer
 
-from lagbook.cli.app import Folder, app, date_option, say, workspace_of
-from lagbook.cli.output import as_json, print_csv, print_json
-from lagbook.errors import InputError
+from lagbook.cli.app import Csv, Folder, Json, app, date_option, say, workspace_of
+from lagbook.cli.output import as_json, printer
 
 TERMINAL_ROWS = 1000
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command()
@@ -30,15 +27,14 @@ def sql(
     from lagbook.store.guard import guarded
     from lagbook.store.reading import reader, users_query
 
-    if as_csv and json:
-        raise InputError("Choose one of --csv and --json.")
+    print_rows = printer(as_csv, json)
     workspace = workspace_of(context, folder)
     with reader(workspace) as con, users_query():
         query = guarded(con, workspace, query)
-        if as_csv or json:
+        if print_rows:
             names = [column[0] for column in con.execute(query).description or ()]
             rows = chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))
-            (print_csv if as_csv else print_json)(names, rows)
+            print_rows(names, rows)
         elif (result := con.sql(query)) is not None:
             width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
             result.show(max_rows=TERMINAL_ROWS, max_width=width)

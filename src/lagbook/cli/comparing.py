@@ -4,10 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lagbook.cli.app import Folder, app, workspace_of
-from lagbook.cli.asking import Csv, Json
-from lagbook.cli.output import print_csv, print_json
-from lagbook.errors import InputError
+from lagbook.cli.app import Csv, Folder, Json, app, workspace_of
+from lagbook.cli.output import printer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,14 +26,13 @@ def compare(
     """Compare two models on the forecasts that both have made."""
     from lagbook.api import comparing
 
-    if as_csv and json:
-        raise InputError("Choose one of --csv and --json.")
+    print_rows = printer(as_csv, json)
     rows = comparing.compare(model, other, workspace_of(context, folder).root)
     if not by_ticker and rows.ticker.isna().any():
         rows = rows[rows.ticker.isna()]
-    if as_csv or json:
+    if print_rows:
         cells = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-        (print_csv if as_csv else print_json)(list(rows.columns), cells)
+        print_rows(list(rows.columns), cells)
     else:
         print(_described(rows))
 

@@ -4,12 +4,24 @@ import csv
 import json
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
-Rows = Iterable[Sequence[Any]]
+from lagbook.errors import InputError
+
+Records = Iterable[Sequence[Any]]
+Printer = Callable[[Sequence[str], Records], None]
+"""Takes the columns' names and the rows."""
+
+
+def printer(as_csv: bool, json: bool) -> Printer | None:
+    """The one that --csv or --json asks for, if either does."""
+    if as_csv and json:
+        raise InputError("Choose one of --csv and --json.")
+    return _print_csv if as_csv else _print_json if json else None
 
 
 def as_json(value: Any) -> str:
@@ -28,14 +40,25 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def print_json(names: Sequence[str], rows: Rows) -> None:
+def _print_json(names: Sequence[str], rows: Records) -> None:
+    names = _distinct(names)
     sys.stdout.write("[")
     for number, row in enumerate(rows):
         sys.stdout.write((",\n " if number else "") + as_json(dict(zip(names, row, strict=True))))
     sys.stdout.write("]\n")
 
 
-def print_csv(names: Sequence[str], rows: Rows) -> None:
+def _distinct(names: Sequence[str]) -> list[str]:
+    """An object holds a key once, so a second `ret` becomes `ret_1`, as in DuckDB's frames."""
+    keys: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        spare = (key for key in numbered if key not in names and key not in keys)
+        keys.append(next(spare) if name in keys else name)
+    return keys
+
+
+def _print_csv(names: Sequence[str], rows: Records) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_inert, names))
     writer.writerows(map(_inert, row) for row in rows)

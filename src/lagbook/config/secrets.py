@@ -49,6 +49,15 @@ def secrets_in(table: dict[str, Any]) -> list[str]:
     return [text for keys, text in _texts(table) if keys and _SECRET_NAME.search(keys[-1])]
 
 
+def without_secrets(item: Any, key: str = "") -> Any:
+    """Settings, with "…" for each text whose key says that it is secret."""
+    if isinstance(item, dict):
+        return {name: without_secrets(inner, name) for name, inner in item.items()}
+    if isinstance(item, list):
+        return [without_secrets(inner, key) for inner in item]
+    return "…" if isinstance(item, str) and _SECRET_NAME.search(key) else item
+
+
 def refuse_stray_urls(table: dict[str, Any]) -> None:
     """A URL anywhere but in its own settings would be stored with a model, or printed."""
     for keys, text in _texts(table):

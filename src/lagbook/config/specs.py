@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from lagbook.config.secrets import without_secrets
 from lagbook.errors import InputError
 from lagbook.models.base import Model
 from lagbook.variables import Catalogue
@@ -55,11 +56,11 @@ class Spec:
 
     @property
     def settings(self) -> str:
-        """Every setting, as JSON, for people to read."""
+        """Every setting, as JSON, for people to read. It is stored, and shown in the report."""
         resolved = self.model.model_dump(mode="json") | {"benchmark": self.benchmark}
         if resolved.get("formula") and self.model.regression:
             resolved["formula"] = self.model.regression.canonical
-        return json.dumps(resolved, sort_keys=True)
+        return json.dumps(without_secrets(resolved), sort_keys=True)
 
     @property
     def identity(self) -> str:

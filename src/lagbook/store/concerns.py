@@ -12,7 +12,10 @@ def replace(
     con: Connection, step: str, concerns: Iterable[Concern], only: Sequence[str] | None = None
 ) -> None:
     """Put these in the place of the step's earlier concerns: all, or those about some tickers."""
-    con.execute(sql.read("concerns/withdraw"), {"step": step, "only": only and list(only)})
+    concerns = list(concerns)
+    renewed = [concern.code for concern in concerns if concern.ticker is None]
+    which = {"step": step, "only": only and list(only), "renewed": renewed}
+    con.execute(sql.read("concerns/withdraw"), which)
     if rows := [astuple(concern) for concern in concerns]:
         con.execute(sql.read("concerns/raise"), [step, *map(list, zip(*rows, strict=True))])
 
