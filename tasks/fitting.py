@@ -9,9 +9,7 @@ from typing import Any
 from prefect.settings import temporary_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from lagbook.engine import splitting
 from lagbook.engine.chunks import Chunk, Fitted
-from lagbook.engine.inputs import StoredInputs
 from lagbook.errors import InputError, LagbookError
 from lagbook.progress import progress
 from lagbook.steps import plan as planning
@@ -52,16 +50,13 @@ def forecast(run: Run, request: Request | None = None) -> Forecasted:
 
 def _fit_all(run: Run, planned: Plan) -> Iterator[Fitted]:
     """Keep the workers busy, with only a few chunks in memory at a time."""
-    inputs, bars, wanted = StoredInputs(run.con), planned.bars, planned.wanted
     with _workers(run.config.settings.dask) as (runner, threads):
-        shares = deque(splitting.split(bars, wanted, planned.horizons, threads))
+        shares = deque(planned.shares(threads))
         running: deque[Any] = deque()
         with progress("Fitting", len(shares)) as advance:
             while shares or running:
                 if shares and len(running) <= 2 * threads:
-                    chunk = splitting.load(
-                        inputs, bars, wanted, shares.popleft(), planned.horizons, planned.last
-                    )
+                    chunk = planned.chunk(shares.popleft())
                     running.append(runner.submit(fit_chunk, {"chunk": chunk}))
                 else:
                     yield running.popleft().result()

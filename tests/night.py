@@ -1,7 +1,5 @@
 """The night's steps without Prefect, for tests that run many nights."""
 
-from lagbook.engine import splitting
-from lagbook.engine.inputs import StoredInputs
 from lagbook.steps import check, feature_files, fetch, plan, publish, recording, risk, score, series
 from lagbook.steps.results import Outcome
 from lagbook.store.runs import start_run
@@ -15,11 +13,7 @@ def night(book, tickers=()):
         series.load_series(run)
         feature_files.build_features(run)
         planned = plan.plan(run, plan.Request(tickers))
-        about, inputs = (planned.bars, planned.wanted), StoredInputs(run.con)
-        fitted = [
-            splitting.load(inputs, *about, share, planned.horizons).fit()
-            for share in splitting.split(*about, planned.horizons, workers=1)
-        ]
+        fitted = [planned.chunk(share).fit() for share in planned.shares(workers=1)]
         forecasted = recording.record_results(run, planned, fitted)
         score.score(run)
         risk.measure_risk(run)

@@ -17,7 +17,7 @@ compared as (
         old.date is null
             or new.date is null
             or old.calendar <> new.calendar
-            or old.closes_at <> new.closes_at
+            or old.close_time <> new.close_time
             or (old.adj_close is null) <> (new.adj_close is null)
             or coalesce(abs(new.ret - old.ret) > $noise, new.ret is distinct from old.ret)
             or coalesce(abs(new.intraday - old.intraday) > $noise, new.intraday is distinct from old.intraday)

@@ -47,7 +47,8 @@ scaled as (
 )
 
 select
-    ticker, date, calendar, closes_at,
+    ticker, date, calendar,
+    (closes_at - epoch(date))::integer as close_time,
     open * range_scale as open,
     high * range_scale as high,
     low * range_scale as low,

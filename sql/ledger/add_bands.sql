@@ -1,5 +1,13 @@
--- Adds the temporary `new_bands` to internal.bands. A backtest's band gives way, and a live one stays.
+-- Adds `arrays` to internal.bands. A backtest's band gives way, and a live one stays.
 -- $since is the first new origin, which spares reading the rest.
+create temp table new_bands as
+select
+    ($tickers::varchar[])[series + 1] as ticker,
+    date '1970-01-01' + origin::integer as origin,
+    $spec as spec,
+    * exclude (series, origin)
+from arrays;
+
 insert into internal.unscored
 select ticker, null, min(origin)
 from new_bands

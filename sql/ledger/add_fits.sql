@@ -1,5 +1,15 @@
--- Adds the temporary `new_fits` to internal.fits. A fit that was made stays, and one that was not
--- gives way to a different attempt. $since is the first new origin, which spares reading the rest.
+-- Adds `arrays` to internal.fits. A fit that was made stays, and one that was not gives way to a
+-- different attempt. $since is the first new origin, which spares reading the rest.
+create temp table new_fits as
+select
+    ($tickers::varchar[])[series + 1] as ticker,
+    ($models::varchar[])[number + 1] as model,
+    ($specs::varchar[])[number + 1] as spec,
+    date '1970-01-01' + origin::integer as origin,
+    $run_id as run_id,
+    * exclude (series, number, origin)
+from arrays;
+
 delete from internal.fits old using new_fits new
 where (old.model, old.spec, old.ticker, old.origin) = (new.model, new.spec, new.ticker, new.origin)
     and old.origin >= $since and old.status <> 'ok' and old.reason is distinct from new.reason::varchar;

@@ -3,7 +3,7 @@ create table internal.checked_bars (
     ticker varchar not null,
     date date not null,
     calendar varchar not null,
-    closes_at bigint not null,
+    close_time integer not null,  -- seconds from the date's start in UTC, which compress well
     open double, high double, low double, close double, adj_close double,
     volume double, dividend double, split double,
     previous_adj_close double,
@@ -13,7 +13,8 @@ create table internal.checked_bars (
 
 insert into internal.checked_bars by name
 select
-    * exclude (day_number, ret, intraday, hl_range, rel_volume),
+    * exclude (day_number, closes_at, ret, intraday, hl_range, rel_volume),
+    closes_at - epoch(date) as close_time,
     adj_close / exp(ret) as previous_adj_close,
     ret is not null as follows_on,
     volume / exp(rel_volume) as usual_volume

@@ -1,7 +1,7 @@
 -- One row per bar of $tickers: its price unless a hold doubts it, and its beta over the 250 bars
 -- before. The bar's own day is left out, as the market may close later. Reads internal.aligned and findings.
 select
-    ticker, date, closes_at, ret, intraday, hl_range, rel_volume,
+    ticker, date, epoch(date) + close_time as closes_at, ret, intraday, hl_range, rel_volume,
     if(date >= held_from, null, adj_close) as price,
     if(regr_count(ret, market) over year >= 20, regr_slope(ret, market) over year, null) as beta
 from internal.aligned

@@ -8,7 +8,7 @@ with legs as materialized (
 ),
 
 closes as materialized (
-    select ticker, date, closes_at, adj_close
+    select ticker, date, (epoch(date) + close_time)::bigint as closes_at, adj_close
     from internal.daily
     where ticker in (select ticker from legs) and adj_close > 0
 ),

@@ -72,7 +72,7 @@ def backtest(
     at = _origins(model, bars, data.observed, members, origins)
     fitted = partial(_fitted, data, bars, at, members, horizons)
     made = fitted(model)
-    tables = bars.dated(made)
+    tables = {name: bars.dated(table) for name, table in vars(made).items()}
     forecasts, row = tables["forecasts"], {"row": made.forecasts["row"]}
     ret = forecasts["value"] if model.quantity == RETURN else np.nan * forecasts["value"]
     forecasts |= {"ret": ret, "price": forecasts["origin_close"] * np.exp(ret)}

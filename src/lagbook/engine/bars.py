@@ -8,7 +8,7 @@ import numpy as np
 from lagbook.engine.inputs import Inputs
 from lagbook.kernels.hours import Hours
 from lagbook.models.base import Floats, Ints, owners_of
-from lagbook.models.tables import Table, Tables
+from lagbook.models.tables import Table
 
 
 @dataclass(frozen=True)
@@ -45,21 +45,15 @@ class Bars:
             found[own] = hours.after(day[own], horizon[own])
         return found
 
-    def dated(self, tables: Tables) -> dict[str, Table]:
-        """Each table by its name, with `series` and `origin` in the place of `row`.
+    def dated(self, table: Table) -> Table:
+        """A model's table with `series` and `origin` in the place of `row`.
 
         Forecasts also get `target` and `origin_close`.
         """
-
-        def keyed(table: Table) -> Table:
-            keys = {"series": self.owners(table["row"]), "origin": self.day[table["row"]]}
-            return keys | {name: values for name, values in table.items() if name != "row"}
-
-        made = keyed(tables.forecasts)
-        made["target"] = self.targets(made["series"], made["origin"], made["horizon"])
-        made["origin_close"] = self.price[tables.forecasts["row"]]
-        return {
-            "fits": keyed(tables.fits),
-            "coefficients": keyed(tables.coefficients),
-            "forecasts": made,
-        }
+        rows = table["row"]
+        dated = {"series": self.owners(rows), "origin": self.day[rows]}
+        dated |= {name: values for name, values in table.items() if name != "row"}
+        if "horizon" in table:
+            dated["target"] = self.targets(dated["series"], dated["origin"], table["horizon"])
+            dated["origin_close"] = self.price[rows]
+        return dated

@@ -31,6 +31,13 @@ class DateRange:
     last: int = -NEVER
 
 
+def columns_read(inputs: Inputs, names: Iterable[str]) -> frozenset[str]:
+    """Those of the inputs' columns that some variables are made from."""
+    asked = frozenset(names)
+    parts = {part for name in asked - inputs.columns for part in _NEEDS.get(name, ())}
+    return (asked | parts) & inputs.columns
+
+
 class Columns:
     """A value is either the same day's, or `as_known`: the newest known at the row's close."""
 
@@ -44,8 +51,7 @@ class Columns:
         """`names` are all the variables that will be asked for."""
         self.inputs, self.tickers, self.dates = inputs, tickers, dates or DateRange()
         self.names = frozenset(names)
-        needed = {part for name in self.names - inputs.columns for part in _NEEDS.get(name, ())}
-        self.rows = inputs.rows(tickers, (self.names | needed) & inputs.columns)
+        self.rows = inputs.rows(tickers, columns_read(inputs, self.names))
         self._made: dict[tuple[Variable, bool], Floats] = {}
         self._entries: dict[tuple[str, str | None], Rows] = {}
 
@@ -102,6 +108,12 @@ class Columns:
         calendars, days, cells = self._grid
         table = np.concatenate([compute(hours, days) for hours in calendars], axis=-1)
         return table.take(cells[places], axis=-1)
+
+    @property
+    def closes_at(self) -> Ints:
+        """The instant of each row's close, in seconds since 1970."""
+        instants: Ints = self.by_day(lambda own, days: own.closes_at[own.at(days)])
+        return instants
 
     @cached_property
     def _grid(self) -> tuple[list[Hours], Ints, Ints]:

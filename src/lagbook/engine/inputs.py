@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from lagbook.kernels.hours import Hours
 from lagbook.store import design, market
 from lagbook.store.catalogue import catalogue
@@ -55,13 +57,21 @@ class StoredInputs(Inputs):
     def __init__(self, con: Connection) -> None:
         super().__init__()
         self._con, self.catalogue = con, catalogue(con)
+        self._held: Rows | None = None
 
     @cached_property
     def members(self) -> dict[str, Member]:
         return {member.ticker: member for member in market.members(self._con)}
 
+    def hold(self, names: Collection[str]) -> None:
+        """Read some columns of every ticker now. To read a few tickers' costs nearly as much."""
+        self._held = design.daily_rows(self._con, list(self.members), sorted(names))
+
     def rows(self, tickers: Sequence[str], names: Collection[str]) -> Rows:
-        return design.daily_rows(self._con, tickers, sorted(names))
+        if self._held is None or not self._held.columns.keys() >= set(names):
+            return design.daily_rows(self._con, tickers, sorted(names))
+        places = self.once("places", lambda: {name: i for i, name in enumerate(self.members)})
+        return self._held.of(np.array([places[ticker] for ticker in tickers], np.int64), names)
 
     def hours(self, calendar: str) -> Hours:
         return self.once(("hours", calendar), lambda: design.hours(self._con, calendar))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lagbook.models.base import Floats, Ints
+from lagbook.models.base import Floats, Ints, owners_of
 from lagbook.store.design import Rows
 
 _SPAN = 2**40
@@ -24,9 +24,15 @@ def taken(values: Any, at: Ints, absent: float = np.nan) -> Floats:
     return np.append(values, absent)[at]
 
 
+def rows_at(offsets: Ints, day: Ints, owners: Ints, days: Ints) -> Ints:
+    """The row of each ticker on each day, or -1. Rows before the first of the days cost little."""
+    near = np.flatnonzero(day >= days.min(initial=2**30))
+    at = find(owners_of(near, offsets) * _SPAN + day[near], owners.astype(np.int64) * _SPAN + days)
+    return np.append(near, -1)[at]
+
+
 def on_day(rows: Rows, owners: Ints, days: Ints) -> Ints:
-    """The row of each ticker on each day, or -1."""
-    return find(rows.owners * _SPAN + rows.day, owners * _SPAN + days)
+    return rows_at(rows.offsets, rows.day, owners, days)
 
 
 def newest_known(rows: Rows, owners: Ints, moments: Ints) -> Ints:

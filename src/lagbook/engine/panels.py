@@ -52,7 +52,7 @@ def read_panels(
         rows.columns["ret"],
         rows.columns["adj_close"],
         day=rows.day,
-        closes_at=columns.by_day(lambda own, days: own.closes_at[own.at(days)]),
+        closes_at=columns.closes_at,
         tickers=list(tickers),
     )
     prepared = {}

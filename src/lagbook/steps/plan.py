@@ -9,20 +9,25 @@ import numpy as np
 from lagbook.concerns import Concern, sentences
 from lagbook.config import Config, Spec
 from lagbook.config.specs import YARDSTICK, with_yardsticks
+from lagbook.engine import splitting
 from lagbook.engine.bars import Bars
+from lagbook.engine.chunks import Chunk
+from lagbook.engine.columns import columns_read
 from lagbook.engine.inputs import StoredInputs
-from lagbook.engine.splitting import Wanted
+from lagbook.engine.joins import rows_at
+from lagbook.engine.splitting import Share, Wanted
 from lagbook.errors import InputError, LagbookError, nearest
 from lagbook.models.base import Bools, Ints, Origins
 from lagbook.sources.calendars import as_days
+from lagbook.steps.bands import BANDS_READ
 from lagbook.steps.missing_variables import why_missing
 from lagbook.steps.review import ticker_concerns
 from lagbook.store import concerns, ledger, specs
-from lagbook.store.catalogue import catalogue
 from lagbook.store.connection import column, transaction
 from lagbook.store.following import follow_changes
 from lagbook.store.ledger import NEVER, Hold, Progress
 from lagbook.store.runs import Run
+from lagbook.variables import Catalogue
 
 
 @dataclass(frozen=True)
@@ -66,18 +71,26 @@ class Plan:
 
     def __init__(
         self,
+        inputs: StoredInputs,
         bars: Bars,
         horizons: Ints,
         candidates: Origins,
         holds: dict[str, Hold],
         last: date | None,
     ) -> None:
-        self.bars, self.horizons, self.candidates = bars, horizons, candidates
+        self.inputs, self.bars, self.horizons, self.candidates = inputs, bars, horizons, candidates
         self.holds, self.last = holds, last
         self.work: dict[str, Work] = {}
 
+    def shares(self, workers: int) -> list[Share]:
+        """The fits to make, divided among chunks."""
+        return splitting.split(self.bars, self._wanted, self.horizons, workers)
+
+    def chunk(self, share: Share) -> Chunk:
+        return splitting.load(self.inputs, self.bars, self._wanted, share, self.horizons, self.last)
+
     @property
-    def wanted(self) -> dict[str, Wanted]:
+    def _wanted(self) -> dict[str, Wanted]:
         return {key: work.wanted for key, work in self.work.items()}
 
     @property
@@ -92,16 +105,19 @@ class Plan:
 
 def plan(run: Run, request: Request) -> Plan:
     con, settings = run.con, run.config.settings
-    bars = _read_bars(run, request)
-    everyone = settings.tickers or bars.tickers
+    inputs = _inputs(run, request)
+    everyone = settings.tickers or sorted(inputs.members)
     with transaction(con):
         follow_changes(con)
-        current = _current_specs(run, everyone)
+        current = _current_specs(run, inputs.catalogue, everyone)
+    selected = _selected(current, request.models)
+    variables = {"adj_close", *BANDS_READ}.union(*(spec.variables for spec in selected))
+    inputs.hold(columns_read(inputs, variables))
+    bars = Bars.read(inputs)
     candidates = _candidates(bars, request, settings.backtest)
     horizons, holds = np.array(settings.horizons), ledger.holds(con, request.last)
-    made = Plan(bars, horizons, candidates, holds, request.last)
+    made = Plan(inputs, bars, horizons, candidates, holds, request.last)
     asked = np.isin(bars.tickers, request.tickers or bars.tickers)
-    selected = _selected(current, request.models)
     so_far = ledger.progress(con, selected, bars.tickers, horizons)
     for spec, progress in zip(selected, so_far, strict=True):
         members = np.isin(bars.tickers, spec.tickers or everyone)
@@ -109,7 +125,7 @@ def plan(run: Run, request: Request) -> Plan:
     return made
 
 
-def _read_bars(run: Run, request: Request) -> Bars:
+def _inputs(run: Run, request: Request) -> StoredInputs:
     con, inputs = run.con, StoredInputs(run.con)
     tickers = sorted(inputs.members)
     if not tickers:
@@ -119,12 +135,12 @@ def _read_bars(run: Run, request: Request) -> Bars:
         set(request.tickers) - set(column(con, "select ticker from main.tickers"))
     ):
         raise InputError(f"No prices for {ticker}. {nearest(ticker, tickers)}")
-    return Bars.read(inputs)
+    return inputs
 
 
-def _current_specs(run: Run, everyone: Sequence[str]) -> list[Spec]:
+def _current_specs(run: Run, variables: Catalogue, everyone: Sequence[str]) -> list[Spec]:
     """The settings' models and their yardsticks. One that lacks a variable is a concern."""
-    variables, bound, broken = catalogue(run.con), [], []
+    bound, broken = [], []
     for spec in run.config.specs:
         try:
             bound.append(spec.bound(variables))
@@ -134,7 +150,7 @@ def _current_specs(run: Run, everyone: Sequence[str]) -> list[Spec]:
             broken.append(Concern("model_not_run", detail, remedy, model=spec.name))
     concerns.replace(run.con, "plan", broken)
     current = with_yardsticks(bound, everyone, run.config.settings.window)
-    current = [spec.bound(variables) for spec in current]
+    current = [spec.bound(variables) if spec.name == YARDSTICK else spec for spec in current]
     return specs.register(run.con, current, everyone, [str(each.model) for each in broken])
 
 
@@ -186,7 +202,8 @@ def _work(
     first = np.where(redone, progress.stale_from, NEVER)
     np.minimum.at(first, owner[untried], day[untried])
     stored = ledger.stored_rows(run.con, spec, bars.tickers, first)
-    at = _rows_of(bars, stored.series, stored.day)
+    at = rows_at(bars.offsets, bars.day, stored.series, stored.day)
+    at[~np.isfinite(bars.price[at])] = -1
 
     # A stale row is made again at any age, unless its bar is doubted or it has left its pool.
     stale = redone[stored.series] & (stored.day >= progress.stale_from[stored.series])
@@ -207,17 +224,6 @@ def _work(
     wanted = Wanted(spec.model, Origins(origins, detailed).where(needed), members)
     held = members & asked & ~covered
     return Work(spec, wanted, lacking[needed], progress, covered, redone, held)
-
-
-def _rows_of(bars: Bars, series: Ints, day: Ints) -> Ints:
-    """The row of each ticker and day, or -1 if it has no price."""
-    if not len(day):
-        return np.zeros(0, np.int64)
-    near = np.flatnonzero((bars.day >= day.min()) & np.isfinite(bars.price))
-    keys = np.append((bars.owners(near) << 32) + bars.day[near], 1 << 62)
-    sought = (series.astype(np.int64) << 32) + day
-    place = np.searchsorted(keys, sought)
-    return np.where(keys[place] == sought, np.append(near, -1)[place], -1)
 
 
 def _starts_month(bars: Bars, rows: Ints) -> Bools:

@@ -1,16 +1,18 @@
 """Writing what a run has fitted into the ledger, all of it or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from lagbook import clock
 from lagbook.config import Spec
+from lagbook.engine.bars import Bars
 from lagbook.engine.chunks import Fitted
 from lagbook.models.base import RETURN, Floats, Ints
+from lagbook.models.scoring import joined, picked
 from lagbook.models.tables import Table, Tables, not_made, stacked
 from lagbook.sources.calendars import as_days
-from lagbook.steps.bands import update_bands
+from lagbook.steps.bands import renewing_bands
 from lagbook.steps.plan import Plan, Work
 from lagbook.steps.results import Forecasted
 from lagbook.steps.review import FAULTS
@@ -19,38 +21,72 @@ from lagbook.store.connection import transaction
 from lagbook.store.ledger import NEVER
 from lagbook.store.runs import Run, add
 
+ROWS_AT_ONCE = 2_000_000
+
 
 def record_results(run: Run, plan: Plan, results: Sequence[Fitted]) -> Forecasted:
-    con, bars = run.con, plan.bars
+    con, bars, works = run.con, plan.bars, list(plan.work.values())
     live = ledger.live_origins(con, clock.now())
     live_day = np.array([as_days(live[t]) if t in live else NEVER for t in bars.tickers])
-    needs_bands = np.zeros(len(bars.day), bool)
-    written = replaced = 0
-    reached, dropped_from = [], NEVER
-    with transaction(con):
-        for work in plan.work.values():
-            tables, waiting = _gathered(plan, work, results)
-            if work.redone.any():
-                stale = np.array(bars.tickers, object)[work.redone]
-                since = work.progress.stale_from[work.redone].min()
-                replaced += ledger.drop_stale(con, work.spec, stale.tolist(), since)
-                dropped_from = min(dropped_from, since)
-            for name, table in bars.dated(tables).items():
+    made, reached, needs_bands = [], [], np.zeros(len(bars.day), bool)
+    for work in works:
+        tables, waiting = _gathered(plan, work, results)
+        made.append(tables)
+        reached.append((work.spec, _reached(plan, work, tables, waiting)))
+        needs_bands[tables.forecasts["row"]] |= work.spec.model.quantity == RETURN
+    rows = np.flatnonzero(needs_bands)
+    series, day = bars.owners(rows), bars.day[rows]
+    origins = {"series": series, "day": day, "live_run": run.id * (day == live_day[series])}
+
+    with transaction(con), renewing_bands(con, plan.inputs, bars.tickers, origins, plan.horizons):
+        replaced, dropped_from = _drop_stale(run, plan)
+        for name in ("fits", "coefficients", "forecasts"):
+            for table in _in_order_of_days(bars, [getattr(tables, name) for tables in made]):
                 if name == "forecasts":
                     table["is_live"] = table["origin"] == live_day[table["series"]]
-                ledger.append(con, work.spec, run.id, bars.tickers, name, table)
-            reached.append((work.spec, _reached(plan, work, tables, waiting)))
-            needs_bands[tables.forecasts["row"]] |= work.spec.model.quantity == RETURN
-            written += len(tables.forecasts["row"])
+                ledger.append(con, [w.spec for w in works], run.id, bars.tickers, name, table)
         ledger.advance(con, plan.horizons, reached)
         if dropped_from != NEVER:
             following.recount(con, ledger.as_date(dropped_from))
-        rows = np.flatnonzero(needs_bands)
-        series, day = bars.owners(rows), bars.day[rows]
-        origins = {"series": series, "day": day, "live_run": run.id * (day == live_day[series])}
-        update_bands(con, list(bars.tickers), origins, plan.horizons)
         add(run, "forecasts_replaced", replaced)
-    return Forecasted(plan.as_of, written, replaced)
+    return Forecasted(plan.as_of, sum(len(tables.forecasts["row"]) for tables in made), replaced)
+
+
+def _drop_stale(run: Run, plan: Plan) -> tuple[int, int]:
+    """Gives the number of forecasts dropped, and the first day of any stale row."""
+    dropped, first = 0, NEVER
+    for work in plan.work.values():
+        if work.redone.any():
+            stale = np.array(plan.bars.tickers, object)[work.redone]
+            since = work.progress.stale_from[work.redone].min()
+            dropped += ledger.drop_stale(run.con, work.spec, stale.tolist(), since)
+            first = min(first, since)
+    return dropped, first
+
+
+def _in_order_of_days(bars: Bars, of_specs: Sequence[Table]) -> Iterator[Table]:
+    """Every spec's rows of one table, dated, in pieces. `number` tells the specs apart.
+
+    In this order a night's queries skip the ledger's past, and what the specs share compresses.
+    """
+    days = [bars.day[table["row"]] for table in of_specs]
+    every_day = np.concatenate(days)
+    if not len(every_day):
+        return
+    first = every_day.min()
+    piece_of_day = np.bincount(every_day - first).cumsum() // ROWS_AT_ONCE
+    pieces = [piece_of_day[day - first] for day in days]
+    names = list(dict.fromkeys(name for table in of_specs for name in table))
+    for piece in np.unique(piece_of_day):
+        parts = []
+        for number, table in enumerate(of_specs):
+            if len(at := np.flatnonzero(pieces[number] == piece)):
+                absent = np.full(len(at), np.nan, np.float32)
+                part = {name: table[name][at] if name in table else absent for name in names}
+                parts.append(part | {"number": np.full(len(at), number, np.int32)})
+        rows = joined(parts)
+        order = np.argsort(bars.day[rows["row"]] * len(bars.day) + rows["row"], kind="stable")
+        yield bars.dated(picked(rows, order))
 
 
 def _gathered(plan: Plan, work: Work, results: Sequence[Fitted]) -> tuple[Tables, Ints]:

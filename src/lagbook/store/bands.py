@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lagbook import sql
 from lagbook.store import schema
-from lagbook.store.connection import Connection, registered, value
+from lagbook.store.connection import Connection, registered
 from lagbook.store.scripts import run_script
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def monthly_fits(con: Connection) -> Any:
     return con.execute("select * exclude (spec) from internal.band_coefficients").fetchnumpy()
 
 
-def store(con: Connection, spec: str, bands: "Table", fits: Any) -> None:
-    """`bands` has the stored columns, with `origin` in days since 1970."""
+def store(con: Connection, spec: str, tickers: Sequence[str], bands: "Table", fits: Any) -> None:
+    """`bands` has the stored columns, but numbers the tickers and counts days from 1970."""
+    since = date(1970, 1, 1) + timedelta(int(bands["origin"].min()))
     with registered(con, arrays=bands, fits=fits):
-        con.execute(f"create temp table new_bands as {sql.read('ledger/new_bands')}", [spec])
-        run_script(con, "ledger/add_bands", since=value(con, "select min(origin) from new_bands"))
+        run_script(con, "ledger/add_bands", tickers=list(tickers), spec=spec, since=since)
         if len(fits["term"]):
             con.execute(
                 "insert into internal.band_coefficients by name select *, ? as spec from fits",

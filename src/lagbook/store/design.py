@@ -1,6 +1,6 @@
 """Stored rows as arrays, with the tickers end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from lagbook import sql
 from lagbook.config.calendar_names import market_of
 from lagbook.kernels.hours import Hours
 from lagbook.models.base import Floats, Ints
-from lagbook.store.connection import Connection
+from lagbook.store.connection import Connection, arrays
 from lagbook.variables import Entry, Known
 
 SERIES = "(select unnest($tickers::varchar[]) as ticker, unnest(range(len($tickers))) as series)"
@@ -31,6 +31,17 @@ class Rows:
         stacked = np.array([self.columns[name] for name in names])
         return stacked.reshape(len(names), len(self.day)).T
 
+    def of(self, series: Ints, names: Iterable[str]) -> "Rows":
+        """Some of the tickers and columns. Tickers that lie together share this one's memory."""
+        starts, lengths = self.offsets[series], np.diff(self.offsets)[series]
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        rows: slice | Ints
+        if len(series) and (np.diff(series) == 1).all():
+            rows = slice(starts[0], starts[0] + offsets[-1])
+        else:
+            rows = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        return Rows(offsets, self.day[rows], {name: self.columns[name][rows] for name in names})
+
     @cached_property
     def owners(self) -> Ints:
         """The number of each row's ticker."""
@@ -44,7 +55,7 @@ def fetch_rows(
     values = "".join(f", coalesce({field}::double, 'nan') as {field}" for field in fields)
     query = f"select series, date - date '1970-01-01' as position{values} from {table}"
     query += f" join {SERIES} using (ticker)"
-    return ordered(con.execute(query, {"tickers": list(tickers)}).fetchnumpy(), len(tickers))
+    return ordered(arrays(con, query, {"tickers": list(tickers)}), len(tickers))
 
 
 def ordered(found: dict[str, Any], series: int) -> Rows:
@@ -65,8 +76,8 @@ def entry_rows(con: Connection, entry: Entry, tickers: Sequence[str]) -> Rows:
     """An entry's finite values for each ticker, and as one more ticker those that are for all."""
     known_at = "ceil(epoch(known_at))" if entry.known == Known.AT_INSTANT else "0"
     query = f"with entry as (select *, {known_at} as seconds from ({entry.sql}))"
-    found = con.execute(f"{query}\n{sql.read('features/entry')}", {"tickers": list(tickers)})
-    return ordered(found.fetchnumpy(), len(tickers) + 1)
+    found = arrays(con, f"{query}\n{sql.read('features/entry')}", {"tickers": list(tickers)})
+    return ordered(found, len(tickers) + 1)
 
 
 def hours(con: Connection, calendar: str) -> Hours:

@@ -11,13 +11,11 @@ from lagbook.config import Spec
 from lagbook.models.base import Bools, Ints
 from lagbook.models.tables import Table
 from lagbook.store.connection import Connection, registered, value
-from lagbook.store.design import SERIES
 from lagbook.store.following import FOLLOWING_ROWS
 from lagbook.store.scripts import run_script
 
 NEVER = 2_000_000
 """A day after every other."""
-_RECENT_DAYS = 45
 
 
 class Progress(NamedTuple):
@@ -77,10 +75,8 @@ def stored_rows(con: Connection, spec: Spec, tickers: Sequence[str], first: Ints
         "first_day": first,
     }
     with registered(con, asked=asked):
-        found = con.execute(
-            sql.read("ledger/stored_rows"), _key(spec) | {"since": as_date(first.min())}
-        )
-        return StoredRows(**found.fetchnumpy())
+        about = _key(spec) | {"since": as_date(first.min())}
+        return StoredRows(**con.execute(sql.read("ledger/stored_rows"), about).fetchnumpy())
 
 
 def drop_stale(con: Connection, spec: Spec, tickers: Sequence[str], since: int) -> int:
@@ -97,33 +93,25 @@ def drop_stale(con: Connection, spec: Spec, tickers: Sequence[str], since: int) 
 
 
 def append(
-    con: Connection, spec: Spec, run_id: int, tickers: Sequence[str], name: str, table: Table
+    con: Connection,
+    specs: Sequence[Spec],
+    run_id: int,
+    tickers: Sequence[str],
+    name: str,
+    table: Table,
 ) -> None:
-    """Add fits, coefficients or forecasts, which are keyed by `series` and `origin`."""
-    if not len(table["series"]):
-        return
-    # With a backtest's newest weeks together at the end, a night's queries skip all the rest.
-    order = np.argsort(table["origin"] > table["origin"].max() - _RECENT_DAYS, kind="stable")
-    table = {column: values[order] for column, values in table.items()}
-    dates = [day for day in ("origin", "target") if day in table]
-    columns = [
-        f"arrays.* exclude (series) replace ({', '.join(map(_dated, dates))})",
-        "ticker, $model as model, $spec as spec",
-    ]
-    constants = _key(spec) | {"tickers": list(tickers)}
-    if name != "coefficients":
-        columns.append(f"{run_id:d} as run_id")
-    if name == "forecasts" and spec.model.quantity:
-        columns[0] = columns[0].replace("(series)", "(series, is_live)")
-        columns.append("if(is_live, 'live', 'backtest') as mode, $quantity as quantity")
-        constants["quantity"] = spec.model.quantity.name
-    rows = f"select {', '.join(columns)} from arrays join {SERIES} using (series)"
+    """Add fits, coefficients or forecasts. `number` counts the specs, and `series` the tickers."""
+    quantities = [spec.model.quantity and spec.model.quantity.name for spec in specs]
+    known = {
+        "tickers": list(tickers),
+        "models": [spec.name for spec in specs],
+        "specs": [spec.hash for spec in specs],
+        "quantities": quantities,
+        "run_id": run_id,
+        "since": as_date(table["origin"].min()),
+    }
     with registered(con, arrays=table):
-        if name == "fits":
-            con.execute(f"create temp table new_fits as {rows}", constants)
-            run_script(con, "ledger/add_fits", since=as_date(table["origin"].min()))
-        else:
-            con.execute(f"insert into internal.{name} by name {rows}", constants)
+        run_script(con, f"ledger/add_{name}", **known)
 
 
 def advance(con: Connection, horizons: Ints, reached: Sequence[tuple[Spec, Table]]) -> None:
@@ -147,7 +135,3 @@ def has_forecasts(con: Connection) -> bool:
 
 def _key(spec: Spec) -> dict[str, object]:
     return {"model": spec.name, "spec": spec.hash}
-
-
-def _dated(column: str) -> str:
-    return f"date '1970-01-01' + {column}::integer as {column}"

@@ -88,4 +88,4 @@ def dates_stored(con: Connection, name: str, after: date) -> tuple[int, int]:
 
 def newest_close(con: Connection) -> float:
     """Of any stored bar, in seconds since 1970."""
-    return value(con, "select max(closes_at) from internal.daily") or float("-inf")
+    return value(con, "select max(epoch(date) + close_time) from internal.daily") or float("-inf")
