@@ -57,6 +57,12 @@ def _listed_twice(bars, at):
     return with_values(bars, at, dividend=bars.dividend[at + 1])
 
 
+def _after_a_dividend(bars, at, listed, applied, paid=None):
+    """A dividend that is listed as ten times the one before. Unless `paid` says, it was the same."""
+    bars = paying(paying(bars, at - 70, listed / 10), at, paid or listed / 10, listed, applied)
+    return with_values(bars, at - 70, dividend=bars.dividend[at] / 10)
+
+
 def _split_twice_on_one_bar(bars, at):
     bars = heavily_traded(heavily_traded(scaled(bars, at, 0.5), at), at + 1)
     return with_values(bars, at + 4, split=0.5)
@@ -143,6 +149,21 @@ FAULTS = {
         {"large_move excluded"},
         [0],
     ),
+    "PRINT": (lambda bars, at: scaled(bars, at, 1.2), {"spike excluded"}, [0, 1]),
+    "SLIP": (lambda bars, at: scaled(bars, at, 0.88), {"spike excluded"}, [0, 1]),
+    "DAYS": (
+        lambda bars, at: scaled(bars, slice(at, at + 2), 0.8),
+        {"spike excluded"},
+        [0, 1, 2, 3],
+    ),
+    "SPUN": (lambda bars, at: scaled(bars, slice(0, at - 1), 4 / 3), {"large_move excluded"}, [0]),
+    "TENFOLD": (
+        lambda bars, at: _after_a_dividend(bars, at, listed=0.025, applied=0.025),
+        {"misapplied_dividend excluded"},
+        [0],
+    ),
+    "TYPO": (lambda bars, at: _after_a_dividend(bars, at, listed=0.05, applied=0.005), set(), []),
+    "SPECIAL": (lambda bars, at: _after_a_dividend(bars, at, 0.05, 0.05, paid=0.05), set(), []),
     "SPIKE": (lambda bars, at: scaled(bars, at, 1.5), {"spike excluded"}, [0, 1]),
     "STALE": (
         lambda bars, at: untraded_at(bars, slice(at - 1, at + 7), bars.close[at - 1]).assign(

@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from lagbook.store import checks
 from tests.book import PRICES, Book, log_returns, trading_days, walk
-from tests.faults import FAULTS, on_ticks, paying, scaled, with_open_as_close
+from tests.faults import FAULTS, heavily_traded, on_ticks, paying, scaled, with_open_as_close
 from tests.shared import data
 
 
@@ -97,6 +97,22 @@ def test_a_close_under_its_low_holds_the_ticker(tmp_path):
     done = Book(tmp_path).load(scaled(sound("A"), 199, 0.72, ["close", "adj_close"]))
     assert done.returncode == 3
     assert "under the day's own low" in done.stderr
+
+
+def test_a_wrong_newest_bar_is_held_and_leaves_no_false_return(tmp_path):
+    errors = {"UP": (1.08, ["adj_close"]), "DOWN": (0.98, ["adj_close"]), "ALL": (1.2, PRICES)}
+    book = Book(tmp_path)
+    bars = pd.concat(scaled(sound(name), 198, *error) for name, error in errors.items())
+    news = heavily_traded(scaled(sound("NEWS"), slice(198, None), 1.2), 198)
+    paid = paying(sound("PAID"), 198, 0.04, listed=0, applied=0.04)
+    paid["adj_close"] *= paid.close[199] / paid.adj_close[199]
+    bars = pd.concat([bars, news, paid])
+    assert book.load(bars[bars.index <= 198]).returncode == 3
+    assert set(book.query("from tickers where state = 'held'").ticker) == set(errors)
+    assert book.load(bars).returncode == 0
+    for name in errors:
+        assert_allclose(book.returns(name), log_returns(sound(name)).mask(sound(name).index >= 198))
+    assert findings(book, "NEWS") == findings(book, "PAID") == set()
 
 
 def test_a_dividend_in_closes_that_are_adjusted_already_is_not_applied_again(tmp_path):

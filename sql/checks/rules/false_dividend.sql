@@ -1,12 +1,16 @@
 -- One row per move that a false distribution has spoilt: the adjusted close leaps while the close
--- stays, or leaves the close and comes back, or a dividend is listed twice.
+-- stays, or leaves the close on the newest bar or for a few bars, or a dividend is listed twice.
 -- Reads `unexplained`, `moves`, `new_findings` and internal.seams.
 with no_fall as materialized (
     from unexplained
     anti join internal.seams using (ticker, date)
     where abs(close_jump) < abs(adjustment) / 4 + if(close_jump * adjustment > 0, 3 * usual_move, 0)
         -- No distribution lowers the adjusted close, so a step down needs less evidence.
-        and if(adjustment < 0, adjustment < -0.03, jump > greatest(0.05, 4 * usual_move, least(0.1, 10 * usual_move)))
+        and case
+            when adjustment < 0 then adjustment < -0.03
+            when close_jump < adjustment / 2 then jump > greatest(0.03, 4 * usual_move)
+            else jump > greatest(0.05, 4 * usual_move, least(0.1, 10 * usual_move))
+        end
 ),
 
 -- If the close falls on the day before or after, the dividend may be that day's.
@@ -47,12 +51,24 @@ taken_back as (
         and 3 * (abs(one.jump) + abs(other.jump)) > abs(one.close_jump) + abs(other.close_jump)
 ),
 
+-- The newest adjusted close is the close itself. One that has only now left it is wrong, or the close is.
+newly_apart as (
+    from unlisted
+    anti join internal.seams using (ticker, date)
+    where is_last and abs(close_jump) < 0.15 and abs(ln(adj_close / close) - adjustment) < 1e-4
+),
+
 spoilt as (
     select ticker, date, adjustment as adj_shift, 1 as rank, format(
         'the adjusted close moves {:+.0f}% and the close {:+.0f}%, so the adjustment cannot be right',
         100 * (exp(jump) - 1), 100 * (exp(close_jump) - 1)
     ) as cause
     from no_fall
+    union all
+    select ticker, date, null, 0, format(
+        'the newest adjusted close is {:+.1f}% from the close, with no dividend', 100 * (adj_close / close - 1)
+    )
+    from newly_apart
     union all
     select ticker, date, adj_shift, 2, 'the same dividend is listed twice within three bars' from listed_twice
     union all
@@ -65,9 +81,9 @@ select
     ticker,
     date,
     date as last_date,
-    'excluded' as action,
-    cause || '; the return is left out' as detail,
-    'return' as leaves_out,
+    if(rank = 0, 'held', 'excluded') as action,
+    cause || if(rank = 0, '', '; the return is left out') as detail,
+    if(rank = 0, 'bar', 'return') as leaves_out,
     true as doubts_move,
     adj_shift
 from spoilt

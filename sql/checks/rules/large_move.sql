@@ -12,6 +12,8 @@ with judged as (
             -- What trades on every day of the week is no share, and is never split.
             when calendar like 'daily %' then 'noted'
             when ratio > 3.8 then 'excluded'
+            when without_news and abs(jump) > 0.2 then 'excluded'
+            when abs(jump) <= 0.35 then 'noted'
             when traded is null and ratio < 1.75 then 'noted'
             -- No price doubles or halves in quiet trading: these may be another company's bars.
             when quiet and ratio > 1.75 then 'excluded'
@@ -20,7 +22,7 @@ with judged as (
             else 'noted'
         end as action
     from unexplained
-    where abs(jump) > 0.35 and (surprising or abs(jump) > ln(3.8))
+    where abs(jump) > if(without_news, 0.15, 0.35) and (surprising or abs(jump) > ln(3.8))
 )
 
 select

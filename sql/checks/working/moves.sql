@@ -51,6 +51,7 @@ select
     * exclude (linked_dividend),
     row_number() over bars as position,
     lead(date) over bars is null as is_last,
+    lead(adj_close) over bars as adj_close_after,
     lag(date) over bars as date_before,
     lag(adj_close) over bars as adj_close_before,
     day_number - is_open::integer - lag(day_number) over bars as days_missing,

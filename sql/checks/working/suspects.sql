@@ -4,8 +4,10 @@ with chosen as materialized (
     from moves
     where abs(jump) > if(volume > 0, 0.15, 0.05)
         or (abs(jump) > 0.03 and (split is not null or not is_open))
+        or (abs(jump) > 0.06 and high < low * exp(abs(jump) / 2) and abs(ln(adj_close_after / adj_close_before)) < abs(jump) / 3)
         or abs(adjustment) > 0.03
         or (dividend_yield > 0 and (abs(adjustment - dividend_yield) > 0.003 or close_jump < -0.02))
+        or (dividend_yield > 0.015 and jump > dividend_yield / 2)
     union
     from moves semi join internal.seams using (ticker, date)
 ),
@@ -31,10 +33,18 @@ usual as (
 select
     chosen.*,
     usual.move as usual_move,
+    usual.volume as usual_volume,
     abs(jump) > 8 * usual.move as surprising,
     case when low > 0 and high >= low then ln(high / low) end as day_range,
     day_range >= 2 * usual.range as wide,
     not wide and chosen.volume < 2 * usual.volume as quiet,
+    -- News that moves a price this far also moves its range or its volume. A price that is locked at
+    -- its daily limit has no range, and shows nothing.
+    coalesce(
+        surprising and chosen.volume > 0 and chosen.volume < 2 * usual.volume
+            and day_range > 0 and day_range < abs(jump) / if(wide, 4, 2),
+        false
+    ) as without_news,
     -- A real crash or bid is traded: heavy volume, with a wide range unless the volume is huge.
     -- A split raises volume only by its ratio. NULL when the bars do not say.
     case
