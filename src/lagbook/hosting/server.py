@@ -70,6 +70,10 @@ class OwnServer:
             "PREFECT__SERVER_EPHEMERAL": "1",
             "PREFECT_SERVER_UI_ENABLED": "false",
             "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+            # Storing events that nobody can look at would be most of this server's work.
+            "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "false",
+            "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
         }
         return cls(new_password(), 0, env)
 
