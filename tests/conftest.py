@@ -1,13 +1,19 @@
+import gc
 import os
 import socket
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+from tests import blank
 from tests.book import Book
+from tests.browser import chromium
+from tests.fake_alpaca import KEYS
 from tests.fake_yahoo import FakeYahoo
+from tests.fetcher import Fetcher
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,6 +24,19 @@ PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes hold the time, and every process must give a test the same name."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    """The libraries' millions of objects are no garbage, so no collection need walk them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def blank_workspaces(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        blank.copy_for_new_workspaces(tmp_path_factory.mktemp("blank"), patch)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -63,11 +82,16 @@ def book(tmp_path, prefect_server):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory, prefect_server):
-    """The demo workspace, for tests that only read it."""
-    made = Book(tmp_path_factory.mktemp("demo") / "demo")
-    done = made.process("demo")
-    assert done.returncode == 0, done.stderr
-    made.printed = done.stdout
+    """The demo workspace, made once for all the workers, for tests that only read it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    made, printed = Book(shared / "demo"), shared / "demo.txt"
+    with FileLock(shared / "demo.lock"):
+        if not printed.exists():
+            done = made.process("demo")
+            assert done.returncode == 0, done.stderr
+            printed.write_text(done.stdout, encoding="utf-8")
+    made.printed = printed.read_text(encoding="utf-8")
     return made
 
 
@@ -89,6 +113,18 @@ def yahoo(yahoo_server, monkeypatch):
 
 
 @pytest.fixture
+def desk(tmp_path):
+    return Fetcher(tmp_path / "desk")
+
+
+@pytest.fixture
+def alpaca(yahoo, monkeypatch):
+    for name, key in KEYS.items():
+        monkeypatch.setenv(name, key)
+    return yahoo.alpaca
+
+
+@pytest.fixture
 def set_clock(monkeypatch):
     """Sets lagbook's clock to a New York time, from which it ticks a second at each look."""
     import itertools
@@ -101,3 +137,9 @@ def set_clock(monkeypatch):
         monkeypatch.setattr("lagbook.clock.now", lambda: next(ticks).to_pydatetime())
 
     return set_to
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from tests.book import PRICES, Book, log_returns, walk
+from tests.night import night
 from tests.shared import ROOT, data
 
 CLEAN = walk("A", 120).assign(split=np.nan)
@@ -119,7 +120,7 @@ def test_a_held_ticker_waits_while_others_run_until_accepted(book):
 
 
 def test_a_move_that_is_not_believed_scores_nothing(book):
-    book.from_frame(scaled(slice(0, 109), 2)).run()
+    night(book.from_frame(scaled(slice(0, 109), 2)))
     spans = "origin < ? and target >= ?"
     assert book.value(f"select count(*) from forecasts where {spans}", *[CLEAN.date[110]] * 2) == 12
     assert book.value(f"select count(*) from scores where {spans}", *[CLEAN.date[110]] * 2) == 0
@@ -213,9 +214,9 @@ def test_a_file_with_fewer_columns_loses_nothing(book):
 def test_a_bar_of_a_day_not_yet_closed_is_left_out_until_it_has(book, set_clock):
     set_clock("2024-06-28 12:00")
     assert "has not closed (1)" in book.load(CLEAN).stdout
-    assert book.from_frame(CLEAN).run().bars == 0
+    assert night(book.from_frame(CLEAN)).bars == 0
     set_clock("2024-06-28 18:00")
-    assert book.run().bars == 1
+    assert night(book).bars == 1
 
 
 def test_an_import_is_whole_or_nothing(book):

@@ -10,7 +10,7 @@ import lagbook
 from lagbook.concerns import Concern
 from lagbook.report.attention import ALL_CLEAR, digest
 from tests.book import PRICES, market
-from tests.test_yahoo import as_yahoo_shows, follow, traded
+from tests.following_yahoo import as_yahoo_shows, follow, traded
 
 
 @pytest.fixture

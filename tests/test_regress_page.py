@@ -11,7 +11,7 @@ import lagbook
 from lagbook.report.charts import Axis
 from lagbook.report.regression import ticks
 from tests.book import market
-from tests.browser import chromium, opened
+from tests.browser import opened
 
 PAGES = {
     "peers": '"ret[AAPL] ~ ret[MSFT] + ret[IBM]" --errors hac --subsets',
@@ -27,12 +27,6 @@ OVERLAPS = """() => [...document.querySelectorAll("figure > svg")].flatMap(svg =
     a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 9
   ).map(([other]) => [text, other]));
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

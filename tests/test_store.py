@@ -15,7 +15,8 @@ from benchmarks import ageing
 from lagbook import sql
 from lagbook.store.working import open_store
 from lagbook.store.workspace import Workspace
-from tests.book import LEDGER, QUICK, market
+from tests.book import LEDGER, QUICK, Book, market
+from tests.night import night
 from tests.shared import missing
 
 BARS = market("AB", 120)
@@ -32,9 +33,16 @@ select (select twice from mine.notes), (select x from "odd ""name"), (select day
 """
 
 
-@pytest.fixture
-def book(book):
+@pytest.fixture(scope="module")
+def last_night(tmp_path_factory, prefect_server):
+    book = Book(tmp_path_factory.mktemp("last-night"))
     book.from_frame(BARS[BARS.date < "2024-06-28"]).run()
+    return book
+
+
+@pytest.fixture
+def book(book, last_night):
+    shutil.copytree(last_night.root, book.root, dirs_exist_ok=True)
     return book.from_frame(BARS)
 
 
@@ -92,7 +100,7 @@ def test_a_notebook_that_holds_the_file_itself_loses_nothing(book):
         assert "open for writing" in book.run().attention[0]
         assert book.process("publish").returncode == 1  # its lock still holds
         con.execute(THEIR_WORK)
-    book.run()
+    night(book)
     assert direct(book, STILL_THERE) == (2, 1, "2024-06-28", 3, 240, "kept")
 
 
@@ -107,9 +115,9 @@ def test_a_leftover_wal_keeps_their_work_and_spoils_none_of_ours(book, with_read
     assert (book.root / "lagbook.duckdb.wal").exists()
     if with_reader:
         with analyst(book, read_only=True):
-            book.run()
-    book.run()
-    book.run()
+            night(book)
+    night(book)
+    night(book)
     assert not (book.root / "lagbook.duckdb.wal").exists()
     assert direct(book, STILL_THERE) == (2, 1, "2024-06-28", 3, 240, "kept")
     assert direct(book, "select count(*), (select x from outlook_yours) from outlook") == (8, 7)
@@ -124,7 +132,7 @@ def test_a_wal_set_aside_by_a_publish_that_was_killed_is_given_back(book):
         "p.replace_durably = lambda *_: os._exit(9); sys.argv = ['lagbook', 'publish']; cli.main()"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=book.root).returncode == 9
-    book.run()
+    night(book)
     assert direct(book, STILL_THERE) == (2, 1, "2024-06-28", 3, 240, "kept")
 
 
@@ -135,7 +143,7 @@ def test_a_lost_private_folder_is_rebuilt(book):
     with analyst(book, "delete from internal.forecasts", crash=True):
         pass
     shutil.rmtree(book.root / ".lagbook")
-    outcome = book.run()
+    outcome = night(book)
     assert (outcome.run_id, outcome.bars, outcome.forecasts) == (2, 2, 8)
     assert_frame_equal(
         book.query(LEDGER).query("origin < '2024-06-28'").reset_index(drop=True), before
@@ -145,7 +153,7 @@ def test_a_lost_private_folder_is_rebuilt(book):
 
 def test_a_damaged_published_file_is_left_alone(book):
     book.published.write_bytes(b"not a database" * 1000)
-    assert "move it away" in book.run().attention[0]
+    assert "move it away" in night(book).attention[0]
     assert book.value("select count(*) from prices") == 240
     assert book.published.read_bytes() == b"not a database" * 1000
 
@@ -180,7 +188,7 @@ def test_duckdb_1_reads_every_relation_and_its_tables_survive(book):
             env=os.environ | {"PYTHONPATH": folder},
             check=True,
         )
-        book.run()
+        night(book)
         assert book.value("select n from old") == expected
 
 
@@ -230,7 +238,7 @@ def test_a_full_disk_leaves_the_published_file_whole(book):
         assert "free space" in done.stderr
         assert "Traceback" not in done.stderr
         assert book.published.read_bytes() == before
-    book.run()
+    night(book)
     assert book.value("select count(distinct origin) from forecasts") == 21
     assert not book.query(LEDGER).duplicated().any()
 
@@ -250,7 +258,7 @@ def test_tables_that_depend_on_themselves_and_on_macros_survive(book):
         pass
     sizes = []
     for _ in range(4):
-        assert book.run().attention == []
+        assert night(book).attention == []
         sizes.append(book.published.stat().st_size)
     assert direct(
         book, "select count(*), (select b from moves), (select count(*) from prices) from tree"
@@ -260,7 +268,7 @@ def test_tables_that_depend_on_themselves_and_on_macros_survive(book):
 
 def test_a_restored_backup_is_never_overwritten(book, demo):
     shutil.copyfile(demo.published, book.published)
-    assert "delete the folder .lagbook" in book.run().attention[0]
+    assert "delete the folder .lagbook" in night(book).attention[0]
     assert book.published.read_bytes() == demo.published.read_bytes()
     shutil.rmtree(book.root / ".lagbook")
     assert book.cli("publish").returncode == 0

@@ -12,6 +12,7 @@ from statsmodels.stats.multitest import multipletests
 import lagbook
 from lagbook.models.verdict import benjamini_hochberg, judge, loss_moments
 from tests.book import market, trading_days, walk
+from tests.night import night
 
 
 def diebold_mariano(loss, horizon):
@@ -124,7 +125,7 @@ def test_a_planted_autoregression_earns_better(book):
 
 
 def test_a_model_that_only_adds_noise_earns_worse(book):
-    book.from_frame(market("ABC", 400), '[models.last]\nkind = "drift"\nwindow = 1').run()
+    night(book.from_frame(market("ABC", 400), '[models.last]\nkind = "drift"\nwindow = 1'))
     assert set(book.query("from scoreboard where model = 'last' and horizon = 1").verdict) == {
         "worse"
     }
@@ -135,7 +136,7 @@ def test_the_views_answer_their_questions(book, set_clock):
     bars.loc[399, ["close", "adj_close", "high"]] *= 1.12
     for day in bars.date.unique()[-2:]:
         set_clock(f"{day:%Y-%m-%d} 18:30")
-        book.from_frame(bars[bars.date <= day], '[models.ar]\nkind = "ar"\norder = 1').run()
+        night(book.from_frame(bars[bars.date <= day], '[models.ar]\nkind = "ar"\norder = 1'))
     broke = book.query("from breaches where model = 'naive' and horizon = 1").iloc[0]
     assert (broke["mode"], broke.n, broke.breaches, list(broke.above)) == ("live", 3, 1, ["A"])
     assert broke.expected == pytest.approx(0.15)

@@ -9,35 +9,9 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from tests.book import PRICES, QUICK, Book, log_returns, trading_days, walk
+from tests.following_yahoo import EVENING, as_yahoo_shows, follow, traded
 from tests.night import night as whole_night
 from tests.shared import data
-
-EVENING = "2024-06-28 18:30"
-
-
-def follow(book, *tickers, more=""):
-    return book.settings(f"tickers = {json.dumps(tickers)}\nstart = 2010-01-01\n{more}{QUICK}")
-
-
-def as_yahoo_shows(bars, day):
-    """As-traded bars up to a day, restated for the splits and dividends known by then."""
-    shown = bars[bars.date <= day].copy()
-    for at in shown.index[shown.split.notna()]:
-        shown.loc[: at - 1, [*PRICES, "dividend"]] /= shown.split[at]
-        shown.loc[: at - 1, "volume"] *= shown.split[at]
-    for at in shown.index[shown.dividend.notna()]:
-        shown.loc[: at - 1, "adj_close"] *= 1 - shown.dividend[at] / shown.close[at - 1]
-    shown[PRICES] = shown[PRICES].astype("float32").astype(float)
-    return shown
-
-
-def traded(ticker, days=150, dividends=(), splits=()):
-    bars = walk(ticker, days).assign(dividend=np.nan, split=np.nan)
-    bars.loc[list(dividends), "dividend"] = 0.4
-    for at in splits:
-        bars.loc[at, "split"] = 4
-        bars.loc[at:, PRICES] /= 4
-    return bars
 
 
 def test_init_and_run_from_the_command_line(book, yahoo):
@@ -74,7 +48,7 @@ def test_an_unfinished_bar_a_repeat_and_a_future_row_are_not_stored(book, yahoo,
     bars = walk("A", 60)
     yahoo.bars["A"] = pd.concat([bars[:58], bars[57:58], bars[58:]])
     set_clock("2024-06-27 15:00")
-    follow(book, "A").run()
+    whole_night(follow(book, "A"))
     assert list(book.query("from prices order by date").date) == list(bars.date[:58])
     assert book.value("select state from tickers") == "fresh"
 
@@ -84,7 +58,7 @@ def test_a_last_bar_without_prices_is_asked_for_again(book, yahoo, set_clock):
     yahoo.bars["A"] = bars.copy()
     yahoo.bars["A"].loc[59, PRICES] = np.nan
     set_clock(EVENING)
-    assert follow(book, "A").run().bars == 59
+    assert whole_night(follow(book, "A")).bars == 59
     assert book.value("select state from tickers") == "stale"
     yahoo.bars["A"] = bars
     assert whole_night(book).bars == 1
@@ -94,7 +68,7 @@ def test_a_missing_day_is_noted_and_heals(book, yahoo, set_clock):
     bars = walk("A", 100)
     yahoo.bars["A"] = bars.drop(index=60)
     set_clock(EVENING)
-    follow(book, "A").run()
+    whole_night(follow(book, "A"))
     assert book.query("select date, rule, action from problems").to_numpy().tolist() == [
         [bars.date[61], "gap", "noted"]
     ]
@@ -136,7 +110,7 @@ def test_returns_chain_across_what_the_source_no_longer_gives(book, yahoo, set_c
 def test_noise_in_the_seventh_digit_is_no_restatement(book, yahoo, set_clock):
     bars = yahoo.bars["A"] = walk("A", 60)
     set_clock(EVENING)
-    follow(book, "A").run()
+    whole_night(follow(book, "A"))
     bars["adj_close"] *= 1 + np.random.default_rng(0).uniform(-1e-6, 1e-6, 60)
     whole_night(book)
     assert book.query("from restatements").empty
@@ -148,7 +122,7 @@ def test_a_poor_reply_deletes_nothing_and_costs_no_other_ticker(book, yahoo, set
     bars = {ticker: walk(ticker, 60) for ticker in "AB"}
     yahoo.bars = {ticker: frame[:-1] for ticker, frame in bars.items()}
     set_clock(EVENING)
-    follow(book, "A", "B").run()
+    whole_night(follow(book, "A", "B"))
     before = book.query("from prices where ticker = 'A' order by date")
     yahoo.bars = {"B": bars["B"]} | {
         "empty": {"A": bars["A"][:0]},
@@ -315,7 +289,7 @@ def test_a_run_of_a_few_tickers_does_not_take_them_for_the_market(book, yahoo, n
     )
     newest = "select max(origin) from forecasts where model = 'm'"
     yahoo.bars, before = bars, book.value(newest)
-    book.run(tickers=["A", "B"])
+    whole_night(book, ["A", "B"])
     assert book.value(newest) == before
     whole_night(book)
     assert book.value(newest) == bars["A"].date[99]
@@ -333,7 +307,7 @@ def test_the_market_does_not_wait_for_tickers_that_were_removed(book, yahoo):
 
 def test_yahoos_errors_end_with_the_source(book, yahoo):
     yahoo.bars["A"] = walk("A", 60)
-    follow(book, "A").run()
+    whole_night(follow(book, "A"))
     yahoo.bars = {}
     assert whole_night(book).status == "partial"
     assert whole_night(book.settings(f'source = "files"\n{QUICK}')).status == "ok"
