@@ -51,7 +51,7 @@ class Bars:
         Forecasts also get `target` and `origin_close`.
         """
         rows = table["row"]
-        dated = {"series": self.owners(rows), "origin": self.day[rows]}
+        dated: Table = {"series": self.owners(rows), "origin": self.day[rows]}
         dated |= {name: values for name, values in table.items() if name != "row"}
         if "horizon" in table:
             dated["target"] = self.targets(dated["series"], dated["origin"], table["horizon"])

@@ -7,9 +7,12 @@ A file is three headers and then blocks of one size. Each begins with the checks
 import os
 import re
 import struct
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import duckdb
 
@@ -22,9 +25,11 @@ FIRST_BLOCK = 3 * HEADER_BYTES
 USUAL_BLOCK_BYTES = 262_144
 ROWS_READ_TOGETHER = 2048
 PARTS_OF_A_BLOCK = 64
+BLOCKS_FOR_A_THREAD = 100
 _NOWHERE = 2**64 - 1
 _SEED, _MULTIPLIER = 5381, 0xBF58476D1CE4E5B9
 
+Result = TypeVar("Result")
 Span = tuple[int, int]
 """Where a header or a block begins in its file, and its length."""
 
@@ -114,11 +119,25 @@ def _failing(path: Path) -> list[Span]:
             for start in (HEADER_BYTES, 2 * HEADER_BYTES)
         )
         length = length or USUAL_BLOCK_BYTES
-        block = bytearray(length)
-        numbers = {n for n in range(count) if file.readinto(block) < length or not _holds(block)}
+        parts = in_threads(partial(_failing_among, path, length), range(count))
+        numbers = set[int]().union(*parts)
         if numbers:  # a free block may never have been written, or have been torn by a crash
             numbers -= _free_blocks(file, free_list, length)
         return [(FIRST_BLOCK + number * length, length) for number in sorted(numbers)]
+
+
+def _failing_among(path: Path, length: int, numbers: range) -> set[int]:
+    block = bytearray(length)
+    with path.open("rb", buffering=0) as file:
+        file.seek(FIRST_BLOCK + numbers.start * length)
+        return {n for n in numbers if file.readinto(block) < length or not _holds(block)}
+
+
+def in_threads(work: Callable[[range], Result], blocks: range) -> list[Result]:
+    """Share a pass over a file's blocks among the cores."""
+    each = max(BLOCKS_FOR_A_THREAD, -(-len(blocks) // (os.cpu_count() or 1)))
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(work, (blocks[i : i + each] for i in range(0, len(blocks), each))))
 
 
 def _free_blocks(file: BinaryIO, pointer: int, length: int) -> set[int]:

@@ -1,5 +1,7 @@
 """Replacing lagbook.duckdb with a copy of the working database, keeping what analysts made."""
 
+import hashlib
+import os
 import re
 import shutil
 import time
@@ -10,13 +12,15 @@ import duckdb
 from lagbook import sql
 from lagbook.concerns import Concern
 from lagbook.errors import LagbookError
-from lagbook.store import blocks, carrying, clashes, concerns, rebuilding, schema
+from lagbook.store import blocks, carrying, clashes, concerns, rebuilding, schema, spare
 from lagbook.store.connection import Connection, attach, connect
 from lagbook.store.schema import Object
 from lagbook.store.working import CARRYING, REBUILDING, Store, recover_leftover_wal
 from lagbook.store.workspace import Workspace, flush, replace_durably, wal_of
 
 _RUNS = "select run_id, epoch_us(started_at) from {}.internal.runs"
+_AS_PUBLISHED = "as_published"
+_COARSEST_CLOCK_SECONDS = 2
 
 
 class _Foreign(Exception):
@@ -48,12 +52,14 @@ def publish(store: Store) -> str | None:
                 carrying.merge(workspace, theirs, copy)
             _stamp(store, copy, began)
             if not obstacle:
+                state = _state(copy, ours, theirs)
                 _swap_in(workspace, copy, guard)
         except _OBSTACLES as error:
             obstacle = _why_not(error)
     if obstacle:
         replace_durably(copy, workspace.snapshot)
         return obstacle
+    schema.put(store.con, _AS_PUBLISHED, state)
     workspace.snapshot.unlink(missing_ok=True)
     for stale in workspace.private.glob("copy-*"):
         stale.unlink(missing_ok=True)
@@ -69,6 +75,12 @@ def _analysts_objects(
         return None, []
     try:
         attach(guard, workspace.published, "old", read_only=True)
+        kept = workspace.yours if workspace.yours.exists() else None
+        is_untouched = _state(workspace.published, ours, kept) == schema.get(
+            store.con, _AS_PUBLISHED
+        )
+        if is_untouched and not (kept and blocks.is_damaged(kept)):
+            return kept, []
         found = schema.objects(guard, "old")
     except duckdb.Error as error:
         if not blocks.is_corruption(error):
@@ -79,6 +91,13 @@ def _analysts_objects(
         workspace.yours.unlink(missing_ok=True)
         return None, []
     return carrying.set_apart(workspace, own, ours, carrying.count_cells(store.con, "lagbook"))
+
+
+def _state(published: Path, ours: set[Object], theirs: Path | None) -> str:
+    """What stays the same until someone writes to the file, or lagbook needs other names."""
+    stat, has_wal = published.stat(), wal_of(published).exists()
+    facts = stat.st_ino, stat.st_size, stat.st_mtime_ns, has_wal, sorted(ours), theirs
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
 def _made_by_lagbook(store: Store, guard: Connection, ours: set[Object]) -> set[Object]:
@@ -99,15 +118,16 @@ def _made_by_lagbook(store: Store, guard: Connection, ours: set[Object]) -> set[
 def _copy_working(store: Store, copy: Path) -> None:
     """It is the copy that is checked, since that is what takes the good file's place."""
     workspace = store.workspace
+    spare.take(workspace, copy)
     with store.detached():
-        shutil.copyfile(workspace.working, copy)
+        spare.make_equal(copy, workspace.working)
         if not blocks.is_damaged(copy):
             return
         mended = rebuilding.mend(workspace)
     if mended:
         concerns.replace(store.con, REBUILDING, [mended])
         with store.detached():
-            shutil.copyfile(workspace.working, copy)
+            spare.make_equal(copy, workspace.working)
     if not mended or blocks.is_damaged(copy):
         raise LagbookError(
             "The working database was damaged during this run, so lagbook.duckdb was left as it "
@@ -118,17 +138,23 @@ def _copy_working(store: Store, copy: Path) -> None:
 def _stamp(store: Store, copy: Path, began: float) -> None:
     """Give the newest run the time that this took, in both files."""
     flush(copy)
-    stamp = sql.read("catalog/stamp_publish"), {"seconds": round(time.perf_counter() - began, 3)}
-    with connect() as con:
-        attach(con, copy, "lagbook")
-        con.execute("use lagbook").execute(*stamp).execute("checkpoint lagbook")
-    store.con.execute(*stamp)
+    seconds = {"seconds": round(time.perf_counter() - began, 3)}
+    attach(store.con, copy, "next")
+    try:
+        for database in ("next", "lagbook"):
+            store.con.execute(sql.read("catalog/stamp_publish").format(database=database), seconds)
+        store.con.execute("checkpoint next")
+    finally:
+        store.con.execute("detach next")
+    # Whatever the file system's clock can tell apart, an analyst's write then changes this time.
+    os.utime(copy, (time.time() - _COARSEST_CLOCK_SECONDS,) * 2)
 
 
 def _swap_in(workspace: Workspace, copy: Path, guard: Connection) -> None:
     published, wal = workspace.published, wal_of(workspace.published)
     if published.exists():
         shutil.copymode(published, copy)
+        spare.keep(workspace)
     try:
         # Left beside the new file, the old one's .wal would be replayed into it.
         if wal.exists():

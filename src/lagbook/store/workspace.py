@@ -15,6 +15,8 @@ class Workspace:
         self.working = self.private / "work.duckdb"
         self.snapshot = self.private / "snapshot.duckdb"
         """Exists only while the published file is behind."""
+        self.spare = self.private / "spare.duckdb"
+        """The file that was published before, which the next publish brings up to date."""
         self.yours = self.private / "yours.duckdb"
         """The analysts' own objects as last published, in case lagbook.duckdb is damaged."""
         self.scratch = self.private / "scratch"
