@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from lagbook.errors import InputError
-from lagbook.sources.files import read_series, read_table
+from lagbook.sources.files import read_holdings, read_series
 from tests.shared import data
 
 JAN_31, FEB_29 = date(2024, 1, 31), date(2024, 2, 29)
@@ -77,6 +77,7 @@ def test_a_period_is_dated_on_its_last_day(con, saved, cell):
     [
         ("date\n2024-01-31\n2024-02-29\n", None),
         ("2024-01-31\n2024-02-29\n", None),
+        ("date\n31 Jan 2024\n29 Feb 2024\n", None),
         ("date,name\n2024-01-31,January meeting\n2024-02-29,Extra meeting\n", None),
         ("Symbol,Earnings Date,When\nA,2024-01-31 16:00,AMC\nA,2024-02-29 16:00,\n", "A"),
         ("A,2024-01-31\nA,2024-02-29\n", "A"),
@@ -101,6 +102,7 @@ def test_a_column_of_tickers_and_a_chosen_column(con, saved):
         ("date,x\n2024-01-31,1\n2024-01-31,2\n", None, "line 3: x has two values"),
         ("date,x\n2024-01-31,high\n2024-02-01,2\n", None, 'line 2: "high" under "x"'),
         ("date,x\n2024-01-31,.\n", None, "no values"),
+        ("date,x\n", None, "no values"),
         ("date\n2024-01-31\n2024-02-30\n", None, 'line 3: "2024-02-30"'),
         ("date,x\n01/02/2024,1\n", None, "ambiguous"),
         ("<html><body>Too many requests</body></html>", None, "no column holds dates"),
@@ -112,8 +114,7 @@ def test_series_refusals(con, saved, text, column, cause):
 
 
 def holdings(path):
-    rows = read_table(path, label=["ticker", "symbol"], value=["shares", "quantity"])
-    return [(row.label, row.value) for row in rows]
+    return [(lot.ticker, lot.shares) for lot in read_holdings(path)]
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,37 @@ def test_holdings_in_many_spellings(saved, text):
 def test_holdings_refusals(saved, text, cause):
     with pytest.raises(InputError, match=cause):
         holdings(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "shares"),
+    [
+        ('ticker,shares\nA,"1,000"\n', [1000]),
+        ('ticker,shares\nA,"1,234"\nB,12.345\n', [1234, 12.345]),
+        ("ticker\tshares\nA\t1,000\nB\t50\n", [1000, 50]),
+        ("ticker;shares\nA;1.000\nB;50\n", [1000, 50]),
+        ("ticker;shares;price\nA;1,234;9,50\n", [1.234]),
+        ('ticker,shares,price\nA,"1,234","9,50"\n', [1.234]),
+        ("ticker,Shares ('000)\nA,1.5\n", [1500]),
+        ("ticker,Quantity in thousands\nA,1.5\n", [1500]),
+    ],
+)
+def test_counts_of_shares_as_spreadsheets_save_them(saved, text, shares):
+    assert [count for _, count in holdings(saved(text))] == shares
+
+
+def test_units_of_a_fund_or_thousands_of_shares(saved):
+    with pytest.raises(InputError, match=r'line 2: nothing in the file tells whether "12\.345"'):
+        holdings(saved("ticker;shares\nA;12.345\nB;50\n"))
+
+
+def test_a_holding_is_not_taken_for_a_note_because_of_its_name(saved):
+    text = "name,ticker,shares\nTotal,TTE,10\nApple Inc.,AAPL,N/A\nTotal,,10\n"
+    assert holdings(saved(text)) == [("TTE", 10), ("AAPL", None)]
+
+
+def test_the_side_of_a_holding_is_understood_or_refused(saved):
+    text = "ticker,shares,Long / Short,type\nA,1,S,\nB,2,L,Short-term\nC,3,,short\n"
+    assert holdings(saved(text)) == [("A", -1), ("B", 2), ("C", -3)]
+    with pytest.raises(InputError, match='line 2: the side "Verkauf" is not known'):
+        holdings(saved("ticker,shares,side\nA,1,Verkauf\n"))

@@ -6,6 +6,8 @@ import random
 import shlex
 import zipfile
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
+from statistics import fmean
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -13,7 +15,8 @@ import pytest
 
 from lagbook.errors import InputError
 from lagbook.sources.files import load, parse_columns, read
-from tests.shared import ROOT
+from lagbook.sources.files.shapes import tied
+from tests.shared import ROOT, data
 
 MADE_UP = ROOT / "tests" / "data" / "made_up"
 EXPECTED = json.loads((MADE_UP / "expected.json").read_text())
@@ -218,7 +221,7 @@ def test_the_ticker_option_renames_one_ticker_and_never_merges_two(con, take):
     reading = take(text("Symbol,Date,Close", "2781,{d},{c}"), ticker="BTC-USD")
     assert (reading.renamed_from, set(bars(con, "ticker"))) == ("2781", {("BTC-USD",)})
     with pytest.raises(InputError, match=r"several tickers \(A, B\)"):
-        take(text("Date,A,B", "{d},{o},{c}"), ticker="C")
+        take(text("Date,A,B", "{d},{o},1{c}"), ticker="C")
 
 
 def test_a_crsp_midpoint_is_a_price(con, take):
@@ -303,3 +306,128 @@ def test_a_very_wide_table_needs_no_careful_pass(take, monkeypatch):
     monkeypatch.setattr(load, "carefully", None)
     rows = [f"{day}{',1234.567890123456' * 600}\n" for day in DAYS[:9]]
     assert take("".join(["Date", *(f",T{n}" for n in range(600)), "\n", *rows])).rows == 5400
+
+
+@pytest.mark.parametrize(
+    ("header", "size"),
+    [
+        *((f"Volume {unit}", 1e3) for unit in ("('000)", "(000s)", "(x1,000)", "in thousands")),
+        *((f"Vol {unit}", 1e6) for unit in ("(m)", "(MM)", "[Mio.]", "MN", "(million shares)")),
+        *(("Volume_000", 1e3), ("Volumen (in Tsd. Stück)", 1e3), ("Volume (Lakhs)", 1e5)),
+        *(
+            ("成交量(手)", 100),
+            ("成交量（万股）", 1e4),
+            ("出来高(千株)", 1e3),
+            ("Volume (bn)", 1e9),
+        ),
+        *(("Volume (shares)", 1), ("Volume (BTC)", 1), ("Volume MKR", 1), ("Volume (24h)", 1)),
+    ],
+)
+@pytest.mark.parametrize("careful", [False, True])
+def test_a_volume_is_in_single_shares(con, take, monkeypatch, header, size, careful):
+    if careful:
+        monkeypatch.setattr(load, "directly", lambda *_: None)
+    take(f"Date;Close;{header}\n2024-03-04;1.5;4.56\n")
+    assert bars(con, "close, volume") == [(1.5, round(4.56 * size, 2))]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "volume"),
+    [
+        ("Date,Close,Volume\n,USD,'000\n2024-03-04,1.5,45", None, 45_000),
+        ("IBM (volume in millions)\nDate,Close,Volume\n2024-03-04,1.5,45", None, 45e6),
+        ("Date,Close,Aantal (x1000)\n2024-03-04,1.5,45", "volume=3", 45_000),
+        ("Date,IBM Close,IBM Volume ('000)\n2024-03-04,1.5,45", None, 45_000),
+        ("Date,Close,Vol (m)\n2024-03-04,1.5,45M", None, 45e6),
+        ("Date,Close_M,Volume_M\n2024-03-04,1.5,45", None, 45),
+        ("Date,K.Close,K.Volume\n2024-03-04,1.5,45", None, 45),
+        ("""Date,"('Close', 'K')","('Volume', 'K')"\n2024-03-04,1.5,45""", None, 45),
+        ("Date,Close,Volume ($m)\n2024-03-04,1.5,45", None, None),
+        ("Date,Close,Volume (EUR '000)\n2024-03-04,1.5,45", None, None),
+    ],
+)
+def test_where_the_unit_of_a_volume_may_stand(con, take, content, columns, volume):
+    take(content, columns=columns)
+    assert bars(con, "close, volume") == [(1.5, volume)]
+
+
+@pytest.mark.parametrize(
+    ("header", "close", "dividend"),
+    [
+        ("Close ($),Dividend (cents)", 50, 0.02),
+        ("Close (GBp),Dividend (GBP)", 50, 200),
+        ("Close (p),Dividend (p)", 50, 2),
+        ("Close,Dividend (%)", 50, None),
+        ("Close (Jan 2000 = 1000),Dividend", 50, 2),
+        ("Close ('000 VND),Dividend", 50_000, 2),
+    ],
+)
+def test_a_dividend_is_in_the_unit_of_the_close(con, take, header, close, dividend):
+    take(f"Date,{header}\n2024-03-04,50,2\n")
+    assert bars(con, "close, dividend") == [(close, dividend)]
+
+
+def test_a_volume_in_thousands_need_not_be_whole(take):
+    with pytest.raises(InputError, match=r'tells whether "12\.345"'):
+        take("Date;Close;Volume ('000)\n2024-03-04;50;12.345\n")
+
+
+@pytest.mark.parametrize("header", ["Dag,Eerste,Laatste", "DAG,EERSTE,LAATSTE", "DD,OP,CL"])
+@pytest.mark.parametrize("row", ["{d},{o},{c}", "{d},{c},{o}", "{d},{c},{c}5"])
+def test_two_prices_of_one_stock_are_no_tickers(con, take, header, row):
+    with pytest.raises(InputError, match=r"'close=\*'") as refusal:
+        take(text(header, row))
+    take(text(header, row), columns=shlex.split(str(refusal.value).split("give --columns")[1])[0])
+    assert bars(con, "close") == [pytest.approx(bar[4:5], rel=0.01 * ("5" in row)) for bar in BARS]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        text("Dag,Hoogste,Laagste", "{d},{h},{l}"),
+        text("Dag,Hoogste,Laagste,Laatste", "{d},{h},{l},{c}"),
+        "Datum,Geld,Brief\n2024-03-04,60.1,60.2\n",
+    ],
+)
+def test_other_prices_that_stay_together_are_no_tickers(take, content):
+    with pytest.raises(InputError, match="--columns"):
+        take(content)
+
+
+def test_classes_of_one_share_are_tickers(take):
+    assert take(text("Date,GOOG,GOOGL", "{d},{c},{c}5")).tickers == ["GOOG", "GOOGL"]
+
+
+def test_real_stocks_are_seldom_tied_and_their_opens_and_closes_nearly_always(con):
+    days = con.execute(f"""
+        SELECT list(open ORDER BY date)[-59:], list(close ORDER BY date)[-59:]
+        FROM '{data("markets/us_sp500_2014_2024.parquet")}' GROUP BY ticker HAVING min(open) > 0 AND count(open) = count(*)
+        ORDER BY ticker
+    """).fetchall()
+    days = [(opens, closes) for opens, closes in days if len(closes) == 59]
+    rebased = [[close / closes[0] for close in closes] for _, closes in days]
+    assert fmean(tied(*both) for both in days) > 0.99
+    assert fmean(tied(*both) for both in pairwise(rebased)) < 0.01
+
+
+def test_a_few_stamps_that_may_be_midnights_or_closes_are_refused(take):
+    with pytest.raises(InputError, match="a time on 2024-03-05, or the midnight"):
+        take("time,close\n2024-03-05T15:00:00Z,1\n2024-03-06T15:00:00Z,1\n")
+
+
+def test_a_last_bar_stamped_on_the_hour_keeps_its_day(con, take):
+    rows = "".join(f"{day}T14:30:00Z,1\n" for day in DAYS[:6])
+    take(f"time,close\n{rows}{DAYS[6]}T17:00:00Z,1\n")
+    assert bars(con, "date") == [(day,) for day in DAYS[:7]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Date,Close\n2024-03-04,980\n2024-03-05,"1,020"\n',
+        "Date;Close;Change\n2024-03-04;980;0,5\n2024-03-05;1.020;4,1\n",
+    ],
+)
+def test_the_rest_of_a_file_settles_a_thousands_separator(con, take, text):
+    take(text)
+    assert bars(con, "close") == [(980,), (1020,)]

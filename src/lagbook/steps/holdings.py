@@ -21,9 +21,6 @@ from lagbook.store.tickers import coverage
 if TYPE_CHECKING:
     from lagbook.sources.currencies import Rate
 
-TICKER_HEADERS = ("ticker", "symbol", "code", "instrument", "security", "stock", "holding")
-SHARES_HEADERS = ("shares", "quantity", "qty", "units", "position", "number of shares", "holdings")
-SIDE_HEADERS = ("side", "direction", "long/short", "position type", "type")
 SMALLEST_UNLISTED_SPLIT = log(1.2)
 
 
@@ -73,18 +70,15 @@ def read_shares(run: Run, portfolio: Portfolio) -> dict[str, float]:
 
 
 def _read_file(run: Run, path: Path) -> Iterator[tuple[str, float]]:
-    from lagbook.sources.files import read_table
+    from lagbook.sources.files import read_holdings
 
-    for row in read_table(path, label=TICKER_HEADERS, value=SHARES_HEADERS):
+    for where, ticker, shares in read_holdings(path):
         try:
-            if row.value is None or not abs(row.value) < MOST_SHARES:
-                raise InputError(f"{row.label} has no number of shares. Give one, or remove it.")
-            ticker = run.config.symbol(row.label)
+            if shares is None or not abs(shares) < MOST_SHARES:
+                raise InputError(f"{ticker} has no number of shares. Give one, or remove it.")
+            yield run.config.symbol(ticker), shares
         except InputError as error:
-            raise InputError(f"{path.name}, {row.where}: {error}") from None
-        sides = [cell.lower() for name, cell in row.cells.items() if name.lower() in SIDE_HEADERS]
-        short = {"short", "sell"} & set(sides)
-        yield ticker, -abs(row.value) if short else row.value
+            raise InputError(f"{path.name}, {where}: {error}") from None
 
 
 def converted(

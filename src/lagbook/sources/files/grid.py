@@ -25,6 +25,7 @@ class Grid(ABC):
 
     layout: Layout
     unit = "row"  # what a message calls a row
+    separator: str | None = None  # between the cells of text
     mark: str | None = None  # the decimal mark, if the kind of file implies one
     unfinished = False  # the last line has no end, so it may have been cut short
 

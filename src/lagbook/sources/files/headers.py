@@ -17,15 +17,18 @@ from lagbook.sources.files.layout import (
     under,
 )
 from lagbook.sources.files.names import LETTERS, VALUES, counts_units, key, meaning
-from lagbook.sources.files.numbers import is_number
+from lagbook.sources.files.numbers import has_own_size, is_number
 from lagbook.sources.files.quoting import shown, some
 from lagbook.sources.files.shapes import numbers_in, shares_behind
+from lagbook.sources.files.units import scales, size
 from lagbook.sources.files.unnamed import closes_only, headerless, holds_a_day, likely_columns
 
 Label = tuple[str, str]  # what a column's header says: its ticker ("" if none) and its own name
 
 _PAIR = re.compile(r"""\(['"](.*)['"], ['"](.*)['"]\)""")  # pandas: ('Close', 'AAPL')
 _JOINT = re.compile(r"[._ :|/-]+")
+_VOLUME_TITLE = re.compile(r"\bvolumes?( is| are)?[ :(]+in [^\s;)]+", re.IGNORECASE)
+_FIGURE = re.compile(r"[2-9]|1(?![,. ]?00)")  # any digits but those of a unit such as 1,000
 _TICKER_LABELS = ("ticker", "tickers", "symbol", "symbols")
 
 
@@ -70,7 +73,29 @@ class PriceSearch:
         if not (layout := _named(head, index, names, "volume" in self.columns)):
             return None
         header = [own or name for own, name in zip(head[index], layout.header, strict=True)]
-        return replace(layout, header=header)
+        layout = replace(layout, header=header)
+        return replace(layout, scales=_scales(layout, head))
+
+
+def _scales(layout: Layout, head: Head) -> dict[int, float]:
+    """By the headers, a row of units under them, or a title such as `Volume in thousands`."""
+    above, below = head[: layout.start - 1], head[layout.start :]
+    units = [row for row in below[:1] if not any(map(_FIGURE.search, row))]
+    titles = (_VOLUME_TITLE.search(" ".join(row)) for row in above)
+    title = next((found[0] for found in titles if found), "")
+    found: dict[int, float] = {}
+    for ticker, fields in layout.groups.items():
+        headers = {}
+        for name, i in fields.items():
+            owner, own = _label(layout.header[i])
+            headers[name] = own if ticker and owner == ticker else layout.header[i]
+            headers[name] += "".join(f" ({unit})" for unit in under(i, units))
+        if "volume" in fields and any(map(has_own_size, under(fields["volume"], below))):
+            del headers["volume"]
+        elif "volume" in fields and title and size(headers["volume"]) == 1:
+            headers["volume"] = title
+        found |= {fields[name]: scale for name, scale in scales(headers).items()}
+    return found
 
 
 def _is_figures(row: list[str]) -> bool:

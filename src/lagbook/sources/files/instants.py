@@ -16,7 +16,9 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
+from lagbook.errors import InputError
 from lagbook.sources.files.dates import YEARS, Dates, is_date
+from lagbook.sources.files.quoting import shown
 
 MAX_STAMPS = 200_000  # daily bars have fewer different stamps; any more keep their written dates
 
@@ -44,6 +46,7 @@ def with_instants(dates: Dates, sample: list[str], every: Callable[[], Iterable[
         return dates
     found = _unix(cells) if unix else {cell: _written(dates, cell) for cell in cells}
     stamps = {cell: stamp for cell, stamp in found.items() if stamp}
+    _require_telling_weekdays(stamps)
     eves = _eves(stamps.values())
     shifts = dict.fromkeys(eves, _DAY) | dict.fromkeys(_mornings_after(stamps.values()), -_DAY)
     if not unix and not shifts:
@@ -89,6 +92,18 @@ def _written(dates: Dates, cell: str) -> _Stamp | None:
     return _Stamp(day, hour_of_day * _HOUR + int(minute), 0 if utc and not sign else offset)
 
 
+def _require_telling_weekdays(stamps: dict[str, _Stamp]) -> None:
+    doubtful = [cell for cell, stamp in stamps.items() if _may_be_midnight(*stamp[1:])]
+    weekdays = {stamps[cell].day.weekday() for cell in doubtful}
+    if 2 * len(doubtful) > len(stamps) and not weekdays & {FRIDAY, SUNDAY}:
+        day = stamps[first := min(doubtful)].day
+        raise InputError(
+            f"nothing in the file tells whether {shown(first)} is a time on {day}, or the "
+            f"midnight that begins {day + _DAY} east of Greenwich.\n"
+            "Save dates without times, or times with their local offset, or a whole week of days."
+        )
+
+
 def _eves(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
     """The times of day, with their offsets, whose bars belong to the day after the written one."""
     weekdays: dict[tuple[int, int | None], Counter[int]] = defaultdict(Counter)
@@ -100,8 +115,9 @@ def _eves(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
         # Summer time moves a market's stamps by an hour, so those an hour apart vote together.
         near = [days for (other, _), days in weekdays.items() if abs(other - minute) <= _HOUR]
         fridays, sundays = (sum(days[day] for days in near) for day in (FRIDAY, SUNDAY))
-        midnight = offset == 0 and minute not in _NEW_YORK_CLOSES
-        if sundays > 2 * fridays or (midnight and fridays <= 2 * sundays):
+        if sundays > 2 * fridays or (
+            _may_be_midnight(minute, offset) and 0 < fridays <= 2 * sundays
+        ):
             eves.add((minute, offset))
     return eves
 
@@ -112,6 +128,10 @@ def _mornings_after(stamps: Iterable[_Stamp]) -> set[tuple[int, int | None]]:
     weekdays = Counter(stamp.day.weekday() for stamp in early)
     ends_the_day = weekdays[SATURDAY] > 4 * (weekdays[MONDAY] + weekdays[SUNDAY]) + 1
     return {stamp[1:] for stamp in early if ends_the_day}
+
+
+def _may_be_midnight(minute: int, offset: int | None) -> bool:
+    return offset == 0 and minute not in _NEW_YORK_CLOSES and _may_start_a_day(minute, offset)
 
 
 def _may_start_a_day(minute: int, offset: int | None) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Protocol
 
@@ -29,6 +29,7 @@ class Layout:
     ticker: int | None  # the column of tickers, in a long file
     groups: dict[str, Fields]  # by ticker, which is "" if the header names none
     board: int | None = None  # the column that tells a ticker's ordinary bars from its block deals
+    scales: dict[int, float] = field(default_factory=dict)  # for columns in thousands and the like
 
     @property
     def values(self) -> dict[int, str]:

@@ -109,7 +109,10 @@ def _column(layout: Layout, fields: Fields, name: str) -> str:
     other = {"close": "adj_close", "adj_close": "close"}.get(name, name)
     if (column := fields.get(name, fields.get(other))) is None:
         return "NULL::DOUBLE"
-    return f"{'abs' * (key(layout.header[column]) in _SIGNED)}(c{column}::DOUBLE)"
+    value = f"{'abs' * (key(layout.header[column]) in _SIGNED)}(c{column}::DOUBLE)"
+    if scale := layout.scales.get(column):  # rounded, since 4.56 * 1e6 is not whole in binary
+        return f"round({value} * {scale}, {3 if name == 'volume' else 9})"
+    return value
 
 
 def _finite(name: str) -> str:

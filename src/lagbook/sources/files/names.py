@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from lagbook.sources.files.numbers import CURRENCIES
+from lagbook.sources.files.units import is_money, without_size
 
 # Spelled as `key` gives them. Where a file has two names for one column, the earlier one wins.
 NAMES = {
@@ -50,7 +51,6 @@ _ADJUSTED_WORD = re.compile(
     r"|調整後?|[前后]?复权|수정"
 )
 _VOLUME_IN = re.compile(r"(?i:vol(?:ume)?)[ _]\(?(?!.?MA\b)([A-Z]{2,6}|Currency)\)?")
-_MONEY = re.compile(rf"({CURRENCIES})[TC]?|Currency")
 
 _KNOWN = {
     unicodedata.normalize("NFKD", word): (name, rank)
@@ -87,12 +87,15 @@ def is_other_field(header: str) -> bool:
 
 def counts_units(header: str) -> bool:
     """Whether a header is a volume with its unit, as `Volume BTC` is. `Volume USD` is turnover."""
-    return bool((unit := _VOLUME_IN.fullmatch(header)) and not _MONEY.fullmatch(unit[1]))
+    return bool(_VOLUME_IN.fullmatch(header)) and not is_money(header)
 
 
 @lru_cache(maxsize=4096)
 def _look_up(header: str) -> tuple[str | None, int]:
-    if _VOLUME_IN.fullmatch(header) and not counts_units(header):
+    name, place = _KNOWN.get(key(without_size(header)), (None, 0))
+    if name == "volume":
+        return (None, 0) if is_money(header) else (name, place)
+    if name == "dividend" and "%" in header:  # a yield
         return None, 0
     if key(header) in _KNOWN:
         return _KNOWN[key(header)]

@@ -6,14 +6,16 @@ from collections.abc import Iterable
 
 from lagbook.sql import literal
 
-CURRENCIES = "USD|EUR|GBP|GBX|JPY|CHF|CAD|AUD|NZD|HKD|CNY|INR|KRW|SGD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
+CURRENCIES = (
+    "USD|EUR|GBP|GBX|JPY|CHF|CAD|AUD|NZD|HKD|CNY|INR|KRW|SGD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|IDR|VND"
+)
 MISSING = frozenset(
     spelling
     for marker in ("", "-", "--", "–", "—", ".", "NA", "N/A", "#N/A", "#N/A N/A", "<NA>", "NaN")
     for spelling in (marker, marker.lower(), marker.upper())
 ) | {"null", "NULL", "Null", "None", "none", "NaT", "n.a.", "N/D", "#NV", "\\N"}
 
-_CURRENCY = re.compile(rf"[A-Z]{{0,2}}[$€£¥₹₩₽₺₪]|{CURRENCIES}|kr\.?|zł|Rs\.?|円")
+CURRENCY = re.compile(rf"[A-Z]{{0,2}}[$€£¥₹₩₽₺₪]|{CURRENCIES}|kr\.?|zł|Rs\.?|円")
 _SCALES = {"K": "e3", "k": "e3", "M": "e6", "m": "e6", "B": "e9"}
 _SPLIT = re.compile(r"(.+?) ?(?::|/|-?for-?) ?(.+)")
 _TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -65,8 +67,8 @@ def number_sql(column: str, examples: Iterable[str], mark: str, name: str) -> st
     seen = "\t".join(cell for cell in examples if cell not in MISSING)
     if not seen.strip(f"0123456789{mark}\t-"):
         return None
-    swaps = dict.fromkeys(_CURRENCY.findall(seen), "")
-    bare = _CURRENCY.sub("", seen)
+    swaps = dict.fromkeys(CURRENCY.findall(seen), "")
+    bare = CURRENCY.sub("", seen)
     others = {"\xa0": " ", "\u202f": " ", "−": "-"} | (_SCALES if name == "volume" else {})
     swaps |= {old: new for old, new in others.items() if old in bare}
     spaced = re.sub(r"[\xa0\u202f]", " ", bare)
@@ -97,6 +99,11 @@ def possible_marks(cell: str) -> str:
     return marks[0] if len(marks) == 1 else ""
 
 
+def has_own_size(cell: str) -> bool:
+    """Whether a volume is written as `4.56M` is."""
+    return cell[-1:] in _SCALES and is_number(cell[:-1])
+
+
 def is_number(cell: str) -> bool:
     text = _bare(cell)
     return any(c.isdigit() for c in text) and any(w.fullmatch(text) for w in _WRITTEN.values())
@@ -105,7 +112,7 @@ def is_number(cell: str) -> bool:
 def _bare(cell: str) -> str:
     """A cell without its currency, and with a plain minus sign."""
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
-    text = _CURRENCY.sub("", text, count=1).strip()
+    text = CURRENCY.sub("", text, count=1).strip()
     if text[-1:] == "-" and text[:1].isdigit():  # as accounting systems write it
         return f"-{text[:-1]}"
     return f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text

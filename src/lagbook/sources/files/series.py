@@ -33,7 +33,8 @@ from lagbook.sources.files.spelling import date_spelling, decimal_mark
 
 EVENT = "event"  # the name of the one column of a file that has dates and no numbers
 
-_NO_VALUE = (-99.99, -999.0)  # as Ken French's files mark it
+_MISSING_CODES = (-99.99, -999.0)  # as in Ken French's files
+_NO_VALUES = "there are no values under the header. Save or download it again."
 
 
 class Observation(NamedTuple):
@@ -86,7 +87,7 @@ def read_series(
         for bar in cells.parse(grid, rows, dates, decimal_mark(grid), left_out):
             pairs = zip(groups, bar.values, strict=True) if groups else [(EVENT, 1.0)]
             for name, value in pairs:
-                if value is None or not math.isfinite(value) or value in _NO_VALUE:
+                if value is None or not math.isfinite(value) or value in _MISSING_CODES:
                     continue
                 if (other := found.setdefault((name, bar.ticker, bar.day), value)) != value:
                     raise InputError(
@@ -95,7 +96,7 @@ def read_series(
                         "Remove the wrong row, or name the column that tells them apart Ticker."
                     )
         if not found:
-            raise InputError("there are no values under the header. Save or download it again.")
+            raise InputError(_NO_VALUES)
         filled = {name for name, _, _ in found}
         return SeriesReading(
             columns=[name for name in (*groups, EVENT) if name in filled],
@@ -126,6 +127,8 @@ class _SeriesSearch:
         return None
 
     def why_not(self, head: Head) -> str:
+        if len(head) == 1 and "date" in map(meaning, head[0]):
+            return _NO_VALUES
         return (
             f"no column holds dates (found: {some(max(head, key=len), 8)}).\n"
             "Give a table with a column named Date, and rows under its header."

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import combinations, pairwise
+from math import log
 from statistics import median
 
 from lagbook.sources.files.layout import Fields, Head
@@ -10,6 +11,7 @@ from lagbook.sources.files.numbers import is_number, number
 Numbers = dict[int, list[float]]  # column → its value in each row
 
 MAX_FIELDS = 14  # a wider table holds many tickers, and not the fields of one
+FEW_ROWS = 15  # fewer show little of how two columns move
 
 
 def numbers_in(rows: Head, columns: list[int]) -> Numbers:
@@ -41,8 +43,25 @@ def bar_fields(numbers: Numbers) -> Fields:
 def of_one_instrument(numbers: Numbers) -> bool:
     """Whether the columns hold a bar's fields or an identifier, and so are not tickers' closes."""
     fixed = (values[0] for values in numbers.values() if len(values) > 9 and len(set(values)) == 1)
-    has_id = len(numbers) <= MAX_FIELDS and any(v > 999 and v.is_integer() for v in fixed)
+    has_id = any(v > 999 and v.is_integer() for v in fixed)
     return has_id or bool(bar_fields(numbers))
+
+
+def tied(first: list[float], second: list[float]) -> bool:
+    """Whether two columns stay together as a bid and an ask do, or an open and a close.
+
+    Two tickers soon drift apart by many times a day's move. A few rows can only show nearness.
+    """
+    if min(*first, *second) <= 0:
+        return False
+    gaps = [log(a / b) for a, b in zip(first, second, strict=True)]
+    usual_gap = median(map(abs, gaps))
+    if len(gaps) < FEW_ROWS or usual_gap > 0.1:
+        return usual_gap < 0.05
+    move = median(abs(log(a / b)) for column in (first, second) for a, b in pairwise(column))
+    drift = median(abs(gap - median(gaps)) for gap in gaps)
+    change = median(abs(a - b) for a, b in pairwise(gaps))
+    return drift < 0.1 * move or (usual_gap < 4 * move and drift < 1.2 * change)
 
 
 def shares_behind(numbers: Numbers, volume: int, close: int) -> int:

@@ -12,7 +12,8 @@ from lagbook.errors import InputError
 from lagbook.sources.files.dates import Dates, is_date, parts, period_end
 from lagbook.sources.files.grid import Grid
 from lagbook.sources.files.instants import with_instants
-from lagbook.sources.files.numbers import possible_marks
+from lagbook.sources.files.layout import under
+from lagbook.sources.files.numbers import is_number, number, possible_marks
 from lagbook.sources.files.quoting import shown
 
 FORMAT_OPTION = "--date-format (date_format in lagbook.toml)"
@@ -62,27 +63,58 @@ def _day_spelling(grid: Grid, sample: list[str], date_format: str | None) -> Dat
 
 
 def decimal_mark(grid: Grid) -> str:
-    doubtful_price = doubtful_volume = None
     values = grid.layout.values
+    doubtful: dict[int, tuple[int, str]] = {}  # each column's first cell that fits both marks
     for line, cells in islice(grid.body(), SAMPLE_ROWS if grid.mark else None):
-        for column, name in values.items():
+        for column in values:
             marks = possible_marks(cells[column]) if column < len(cells) else ""
             if len(marks) == 1:
                 return marks
-            if marks and name == "volume":
-                doubtful_volume = cells[column]
-            elif marks:
-                doubtful_price = doubtful_price or (line, cells[column])
-    if grid.mark:
-        return grid.mark
-    if doubtful_price:
-        raise InputError(
-            f"{grid.unit} {doubtful_price[0]}: nothing in the file tells whether "
-            f"{shown(doubtful_price[1])} has a decimal mark or a thousands separator.\n"
-            "Save it without thousands separators, or with two or four decimals."
-        )
-    # Beside whole prices, a volume of 12.500 is whole too.
-    return "," if doubtful_volume and "." in doubtful_volume else "."
+            if marks:
+                doubtful.setdefault(column, (line, cells[column]))
+    if grid.mark or not doubtful:
+        return grid.mark or "."
+    if mark := _mark_of_unread_columns(grid):
+        return mark
+    for column in doubtful:
+        if grouping := _thousands_separator(grid, column, alone=len(doubtful) == 1):
+            return "," if grouping == "." else "."
+    line, cell = min(doubtful.values())
+    raise InputError(
+        f"{grid.unit} {line}: nothing in the file tells whether "
+        f"{shown(cell)} has a decimal mark or a thousands separator.\n"
+        "Save it without thousands separators, or with two or four decimals."
+    )
+
+
+def _mark_of_unread_columns(grid: Grid) -> str:
+    """The mark of the numbers in the first rows' other columns, if they agree on one."""
+    read = {grid.layout.date, grid.layout.ticker, *grid.layout.values}
+    rows = islice(grid.body(), SAMPLE_ROWS)
+    marks = {possible_marks(c) for _, cells in rows for i, c in enumerate(cells) if i not in read}
+    marks -= {"", ".,"}
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def _thousands_separator(grid: Grid, column: int, alone: bool) -> str:
+    """The mark in a column's numbers such as `1,250`, if they must be whole.
+
+    `alone` says that no other column has such numbers.
+    """
+    name = "value" if grid.layout.scales.get(column, 1) > 1 else grid.layout.values[column]
+    cells = under(column, [row for _, row in grid.body()])
+    marked = [cell for cell in cells if possible_marks(cell)]
+    marks = {"," if "," in cell else "." for cell in marked}
+    if name == "count" and grid.separator == "," and "," in marks:
+        return ","
+    # A format that keeps a last decimal of 0 would have given decimals to every number.
+    zeros, smallest = ("00", 1) if name == "count" else ("0", 100)
+    unmarked = (cell for cell in cells if is_number(cell) and not possible_marks(cell))
+    is_whole = (name == "volume" and alone) or (
+        any(cell.endswith(zeros) for cell in marked)
+        and any(abs(number(cell, ".", name) or 0) >= smallest for cell in unmarked)
+    )
+    return marks.pop() if is_whole and len(marks) == 1 else ""
 
 
 def _date_cells(grid: Grid) -> Iterator[tuple[int, str]]:

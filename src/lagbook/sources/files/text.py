@@ -32,6 +32,7 @@ _USUAL_NULLS = {"", "null", "NA", "N/A", "#N/A", "-"}
 
 class Text(Grid):
     unit = "line"
+    separator: str
 
     def __init__(self, con: duckdb.DuckDBPyConnection, path: Path, search: layout.Search) -> None:
         self.con, self.path = con, path
@@ -51,7 +52,7 @@ class Text(Grid):
         self.sample = str(match)[: 2**14]
 
         heads = []
-        for self.separator in [s for s in SEPARATORS if s in self.sample] or [","]:
+        for self.separator in [s for s in SEPARATORS if s in self.sample or s == ","]:
             heads.append(layout.head_of(cells for _, cells in self.rows()))
             if found := search.find(heads[-1]):
                 break

@@ -1,7 +1,7 @@
 """Prices whose header names no close: a table of closes, or a file with no header at all."""
 
 import re
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from lagbook.sources.files.dates import Dates, is_date
 from lagbook.sources.files.layout import (
@@ -19,9 +19,17 @@ from lagbook.sources.files.layout import (
 )
 from lagbook.sources.files.names import LETTERS, VALUES, is_other_field, key, meaning
 from lagbook.sources.files.numbers import is_number
-from lagbook.sources.files.shapes import bar_fields, numbers_in, of_one_instrument
+from lagbook.sources.files.shapes import (
+    FEW_ROWS,
+    MAX_FIELDS,
+    bar_fields,
+    numbers_in,
+    of_one_instrument,
+    tied,
+)
 
 _BAR = ("open", "high", "low", "close", "volume")
+_LONG_WORD = re.compile("[A-Z]{7,}")
 
 
 def closes_only(head: Head, index: int, certain: bool = False) -> Layout | None:
@@ -42,7 +50,7 @@ def closes_only(head: Head, index: int, certain: bool = False) -> Layout | None:
         len(row) > max(columns) and any(row[i] for i in columns) for row in below[:5] if columns
     ):
         return None
-    if not certain and (_are_fields(tickers) or of_one_instrument(numbers_in(below, columns))):
+    if not certain and (_are_fields(tickers) or _behave_as_fields(header, below, columns)):
         return None
     ticker = ticker_column(header, below)
     if ticker is not None and any(map(is_number, under(ticker, below))) and ticker in columns:
@@ -72,18 +80,18 @@ def headerless(head: Head, given: Fields) -> Layout | None:
         fields = dict(zip(_BAR, values, strict=False))
         if bar_fields(numbers_in(head, values[:4])) != dict(zip(_BAR, values[:4], strict=False)):
             return None
-        if _close_comes_first(head, date, fields):
+        if _close_comes_first(head, date, [fields["open"], fields["close"]]):
             fields |= {"open": fields["close"], "close": fields["open"]}
     if not values or not {"close", "adj_close"} & set(fields) or max(fields.values()) >= len(first):
         return None
     return Layout(numbered(len(first)), titles, date, ticker, {"": fields})
 
 
-def _close_comes_first(head: Head, date: int, fields: Fields) -> bool:
+def _close_comes_first(head: Head, date: int, pair: list[int]) -> bool:
     """As yfinance orders them. An open lies nearer the close before than a close does the open."""
     dated = {day: row for row in head if (day := Dates().parse("".join(row[date : date + 1])))}
-    ends = numbers_in([dated[day] for day in sorted(dated)], [fields["open"], fields["close"]])
-    if len(dated) < max(15, len(head) - 1) or len(ends) < 2:
+    ends = numbers_in([dated[day] for day in sorted(dated)], pair)
+    if len(dated) < max(FEW_ROWS, len(head) - 1) or len(ends) < 2:
         return False
     days = list(pairwise(zip(*ends.values(), strict=True)))
     usual = sum(abs(today[0] - before[1]) for before, today in days)
@@ -107,6 +115,8 @@ def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
         if len(prices) == 3:  # perhaps a high, a low and a close between them
             prices = sorted(prices, key=lambda i: sum(numbers[i]))[1:]
         fields = {"close": prices[0]} if prices else {}
+        if len(numbers) == len(prices) == 2 and tied(*numbers.values()):
+            fields = {"close": prices[not _close_comes_first(rows, date, prices)]}
     if "close" in known.values():
         fields = {}
     if "date" not in known.values():
@@ -120,6 +130,28 @@ def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
 
 def holds_a_day(cell: str) -> bool:
     return is_date(cell) or bool(re.fullmatch(r"1\d{9}(000)*", cell))
+
+
+def _behave_as_fields(header: list[str], below: Head, columns: list[int]) -> bool:
+    """Whether the columns may be one stock's, such as its open and close in another language."""
+    if len(columns) > MAX_FIELDS:
+        return False
+    numbers, doubtful = numbers_in(below, columns), set[int]()
+    for first, second in combinations(numbers, 2):
+        names = header[first], header[second]
+        if not tied(numbers[first], numbers[second]):
+            continue
+        if not all(SYMBOL.fullmatch(name) and not _LONG_WORD.fullmatch(name) for name in names):
+            return True
+        if len(numbers[first]) >= FEW_ROWS and not _surely_tickers(*names):
+            doubtful |= {first, second}
+    return 2 * len(doubtful) > len(columns) or of_one_instrument(numbers)
+
+
+def _surely_tickers(first: str, second: str) -> bool:
+    """Symbols with a digit or a sign, or that begin alike as GOOG and GOOGL do, are no words."""
+    alike = first.startswith(second[:3]) or second.startswith(first[:3])
+    return alike or not (first + second).isalpha()
 
 
 def _are_fields(names: list[str]) -> bool:
