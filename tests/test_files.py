@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lagbook.errors import InputError
-from lagbook.sources.files import load, read
+from lagbook.sources.files import read
+from lagbook.sources.files.text import Text
 from tests.shared import ROOT, SAMPLE, data
 
 MADE = ROOT / "tests" / "data" / "saved_files"
@@ -107,7 +108,7 @@ def test_the_direct_and_the_careful_pass_agree(con, monkeypatch, folder):
         return [(read(con, path, "bars"), bars(con)) for path in paths]
 
     direct = everything()
-    monkeypatch.setattr(load, "directly", lambda *_: None)
+    monkeypatch.setattr(Text, "direct", lambda *_: None)
     assert direct and direct == everything()
 
 

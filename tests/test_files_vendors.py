@@ -16,6 +16,7 @@ import pytest
 from lagbook.errors import InputError
 from lagbook.sources.files import load, parse_columns, read
 from lagbook.sources.files.shapes import tied
+from lagbook.sources.files.text import Text
 from tests.shared import ROOT, data
 
 MADE_UP = ROOT / "tests" / "data" / "made_up"
@@ -326,7 +327,7 @@ def test_a_very_wide_table_needs_no_careful_pass(take, monkeypatch):
 @pytest.mark.parametrize("careful", [False, True])
 def test_a_volume_is_in_single_shares(con, take, monkeypatch, header, size, careful):
     if careful:
-        monkeypatch.setattr(load, "directly", lambda *_: None)
+        monkeypatch.setattr(Text, "direct", lambda *_: None)
     take(f"Date;Close;{header}\n2024-03-04;1.5;4.56\n")
     assert bars(con, "close, volume") == [(1.5, round(4.56 * size, 2))]
 

@@ -25,7 +25,7 @@ insert into internal.loaded_files by name from now_read;
 delete from spans where file in (select path from now_read where signature = '')
     and file in (select file from internal.file_spans);
 delete from internal.file_spans where file in (select file from spans);
-insert into internal.file_spans by name from spans;
+insert into internal.file_spans by name select * exclude (checksum) from spans;
 
 drop table now_read;
 drop table spans;

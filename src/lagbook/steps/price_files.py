@@ -61,7 +61,7 @@ def read_files(
             except InputError as error:
                 errors[name] = error
             else:
-                arrivals.add(con, name, is_first=not readings)
+                arrivals.add(con, name, files, is_first=not readings)
                 readings[name] = reading
             advance(1)
     return readings, errors

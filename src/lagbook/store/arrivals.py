@@ -1,6 +1,6 @@
 """The temporary table `arrived`: the bars of files that were read together, and not yet stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from lagbook.sql import literal
@@ -10,11 +10,15 @@ READ_INTO = "just_read"
 """The temporary table that the reader fills with one file."""
 
 
-def add(con: Connection, file: str, *, is_first: bool) -> None:
-    """Move the file that was just read to `arrived`."""
-    if is_first:  # which spares one large file a copy
-        con.execute(f"drop table if exists arrived; alter table {READ_INTO} rename to arrived")
-        con.execute(f"alter table arrived add column file varchar default {literal(file)}")
+def add(con: Connection, file: str, files: Iterable[str], *, is_first: bool) -> None:
+    """Move the file that was just read, which is one of `files`, to `arrived`."""
+    if is_first:  # which spares one large file a copy, as the enum spares it a text in every row
+        con.execute(f"""
+            drop table if exists arrived;
+            alter table {READ_INTO} rename to arrived;
+            alter table arrived add column file enum({", ".join(map(literal, files))})
+                default {literal(file)}
+        """)
     else:
         con.execute(f"insert into arrived select *, {literal(file)} from {READ_INTO}")
         con.execute(f"drop table {READ_INTO}")

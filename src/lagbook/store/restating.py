@@ -75,12 +75,16 @@ def _of_other_vendor(source: str) -> str:
 
 def find_unmatched(con: Connection, source: str, *, nightly: bool) -> None:
     """Make the temporary table `unmatched`: the part of `incoming` that may hold anything new."""
+    first = value(con, "select min(date) from incoming") or date.max
+    usual_end = value(con, "select mode(last_date) from internal.tickers") or date.min
+    epoch = date.fromordinal(usual_end.toordinal() % 30 + 1)  # whole months before the next day
     query = sql.read("loading/unmatched").format(
-        fields=", ".join((*FIELDS, "file") if nightly else FIELDS),
-        first=literal(value(con, "select min(date) from incoming") or date.max),
+        fields=", ".join((*FIELDS, "file::varchar") if nightly else FIELDS),
+        first=literal(first),
+        epoch=f"date {literal(epoch)}",
         needs_a_look=f"{LINKED} or {_of_other_vendor(source)}",
     )
-    con.execute(f"create or replace temp table unmatched as {query}")
+    con.execute(query)
 
 
 def differing_pairs(con: Connection, source: str, among: str = "incoming") -> Iterator[list[Pair]]:

@@ -109,8 +109,8 @@ def _main_table(head: Head, layouts: list[Layout]) -> Layout:
     for layout, end in zip(layouts, ends, strict=True):
         close = next(i for i, name in layout.values.items() if "close" in name)
         sizes.append(sum(map(is_number, under(close, head[layout.start : end]))))
-    for layout, size in zip(layouts, sizes, strict=True):
-        if size > 2 or (size and size == max(sizes)):
+    for layout, rows in zip(layouts, sizes, strict=True):
+        if rows > 2 or (rows and rows == max(sizes)):
             return next(same for same in layouts if same.header == layout.header)
     return layouts[0]
 

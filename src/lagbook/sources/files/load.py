@@ -2,11 +2,15 @@
 
 import csv
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
+from lagbook import sql
 from lagbook.errors import InputError
 from lagbook.sources.files import cells
 from lagbook.sources.files.dates import YEARS, Dates
@@ -23,59 +27,64 @@ _SIGNED = ("prc", "dlyprc", "bidlo", "askhi")  # CRSP puts a minus before a quot
 _NO_ACTION = {"dividend": "0", "split": "0, 1"}
 
 
-def directly(
-    con: duckdb.DuckDBPyConnection,
-    grid: Grid,
-    dates: Dates,
-    mark: str,
-    ticker: str,
-    scratch: Path,
-) -> Counter[str] | None:
-    """One typed pass by DuckDB, as `carefully` would make it. None if anything is doubtful."""
+class Tally(NamedTuple):
+    """What the table of bars holds for one ticker."""
+
+    ticker: str
+    rows: int
+    priced: int  # rows with a close or an adjusted close
+    days: int  # different days among those
+    first: date
+    last: date
+    closes: int
+    adjusted: int
+    negative: int
+
+
+def fill(
+    con: duckdb.DuckDBPyConnection, grid: Grid, dates: Dates, mark: str, ticker: str, scratch: Path
+) -> tuple[list[Tally], Counter[str]]:
+    """Makes the table of bars. Gives its tallies, and the rows left out, by reason."""
+    with suppress(duckdb.Error, InputError, csv.Error):  # the careful pass will name the fault
+        if direct := grid.direct(dates, mark, scratch):
+            left_out = Counter[str]()
+            list(cells.parse(grid, direct.margins, dates, mark, left_out))
+            _create(con, direct.query, grid.layout, ticker)
+            found = tallies(con, latest_year=date.today().year + 1)  # DuckDB reads 62 as 2062
+            if found and all(cells.is_ticker(tally.ticker) for tally in found):
+                return found, left_out
     left_out = Counter[str]()
-    try:
-        if not (direct := grid.direct(dates, mark, scratch)):
-            return None
-        list(cells.parse(grid, direct.margins, dates, mark, left_out))
-        _create(con, direct.query, grid.layout, ticker)
-    except (duckdb.Error, InputError, csv.Error):
-        return None
-    spans = con.execute(f"""
-        SELECT ticker, year(min(date)), year(max(date)), count(date) = count(*)
-        FROM {BARS} GROUP BY ticker
+    rows = cells.parse(grid, grid.body(), dates, mark, left_out)
+    _create(con, carefully(rows, grid.layout, scratch / "clean.csv"), grid.layout, ticker)
+    return tallies(con), left_out
+
+
+def tallies(con: duckdb.DuckDBPyConnection, latest_year: int = YEARS[-1]) -> list[Tally]:
+    """In order of ticker. There are none if any date is missing or incredible."""
+    [(first, last, credible)] = con.execute(f"""
+        SELECT min(date), max(date), count(date) = count(*)
+            AND year(min(date)) >= {YEARS[0]} AND year(max(date)) <= {latest_year}
+        FROM {BARS}
     """).fetchall()
-    years = range(YEARS.start, date.today().year + 2)  # DuckDB reads the year 62 as 2062
-    sound = all(
-        cells.is_ticker(name) and dated and first in years and last in years
-        for name, first, last, dated in spans
-    )
-    return left_out if spans and sound else None
+    if not credible:
+        return []
+    query = sql.read("files/tallies").format(first=first, days=(last - first).days)
+    return [Tally(*row) for row in con.execute(query).fetchall()]
 
 
-def carefully(
-    con: duckdb.DuckDBPyConnection,
-    grid: Grid,
-    dates: Dates,
-    mark: str,
-    ticker: str,
-    scratch: Path,
-) -> Counter[str]:
-    """Parses every cell in Python, by way of a clean file. Gives the rows left out, by reason."""
-    layout, left_out, clean = grid.layout, Counter[str](), scratch / "clean.csv"
+def carefully(rows: Iterable[cells.Parsed], layout: Layout, clean: Path) -> str:
+    """A query of rows that were parsed cell by cell, by way of the file `clean`."""
     with clean.open("w", encoding="utf-8", newline="") as file:
-        rows = cells.parse(grid, grid.body(), dates, mark, left_out)
         csv.writer(file).writerows((row.day, row.ticker, row.board, *row.values) for row in rows)
     texts = (("ticker", layout.ticker), ("board", layout.board))
     types = [f"c{layout.date}: 'DATE'"]
     types += [f"c{name if column is None else column}: 'VARCHAR'" for name, column in texts]
     types += [f"c{column}: 'DOUBLE'" for column in layout.values]
-    query = f"""
+    return f"""
         FROM read_csv({path_literal(clean)}, auto_detect = false, header = false, delim = ',',
             quote = '"', escape = '"', new_line = '\\r\\n', columns = {{{", ".join(types)}}},
             hive_partitioning = false)
     """
-    _create(con, query, layout, ticker)
-    return left_out
 
 
 def _create(con: duckdb.DuckDBPyConnection, query: str, layout: Layout, ticker: str) -> None:
@@ -89,7 +98,10 @@ def _create(con: duckdb.DuckDBPyConnection, query: str, layout: Layout, ticker: 
         f"{stacked(tickers if layout.ticker is None else [f'c{layout.ticker}'])} AS ticker",
         f"c{layout.date} AS date",
     ]
-    for name in _STORED:
+    # Empty columns cost far less to add afterwards than to copy.
+    absent = [] if _NO_ACTION.keys() & layout.values.values() else list(_NO_ACTION)
+    names = [name for name in _STORED if name not in absent]
+    for name in names:
         expressions = [_column(layout, fields, name) for fields in layout.groups.values()]
         columns.append(f"{stacked(expressions)} AS {name}")
     board = (
@@ -97,8 +109,9 @@ def _create(con: duckdb.DuckDBPyConnection, query: str, layout: Layout, ticker: 
     )
     con.execute(f"""
         CREATE OR REPLACE TEMP TABLE {BARS} AS
-        SELECT * REPLACE (ticker::VARCHAR AS ticker, {", ".join(map(_finite, _STORED))})
-        FROM (SELECT {", ".join(columns)}{board} FROM ({query}))
+        SELECT * REPLACE (ticker::VARCHAR AS ticker, {", ".join(map(_finite, names))})
+        FROM (SELECT {", ".join(columns)}{board} FROM ({query}));
+        {"".join(f"ALTER TABLE {BARS} ADD COLUMN {name} DOUBLE;" for name in absent)}
     """)
 
 

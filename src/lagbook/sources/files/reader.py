@@ -74,11 +74,9 @@ def _read(
     if dates.periods:
         raise not_daily_prices("its rows are months, quarters or years")
 
-    left_out = load.directly(con, grid, dates, mark, ticker, scratch)
-    if left_out is None:
-        left_out = load.carefully(con, grid, dates, mark, ticker, scratch)
+    tallies, left_out = load.fill(con, grid, dates, mark, ticker, scratch)
     try:
-        bars = tidy(con, has_boards=grid.layout.board is not None)
+        bars = tidy(con, tallies, has_boards=grid.layout.board is not None)
     except TwoCloses as clash:
         raise InputError(
             f"{clash}{_where(grid, dates, clash)}.\n"

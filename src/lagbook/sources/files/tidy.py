@@ -8,8 +8,9 @@ import duckdb
 
 from lagbook import sql
 from lagbook.errors import InputError
-from lagbook.sources.files.load import BARS
+from lagbook.sources.files.load import BARS, Tally, tallies
 from lagbook.sources.files.quoting import plain
+from lagbook.sql import literal
 
 NO_CLOSE = "no close"
 REPEATED = "repeated day"
@@ -38,41 +39,38 @@ class Tidied:
     has_adjusted: bool  # False if the column of adjusted closes was empty
 
 
-def tidy(con: duckdb.DuckDBPyConnection, has_boards: bool) -> Tidied:
+def tidy(con: duckdb.DuckDBPyConnection, found: list[Tally], has_boards: bool) -> Tidied:
     left_out = Counter[str]()
     if has_boards:
         [(left_out[OTHER_BOARD],)] = con.execute(sql.read("files/keep_main_board")).fetchall()
         con.execute(f"ALTER TABLE {BARS} DROP COLUMN board")
-    [(rows, priced, closes, adjusted, first, last)] = con.execute(f"""
-        SELECT count(*), count(*) FILTER ({_PRICED}), count(close), count(adj_close),
-            min(date) FILTER ({_PRICED}), max(date) FILTER ({_PRICED})
-        FROM {BARS}
-    """).fetchall()
-    if not priced:
+        found = tallies(con)
+    unpriced = sum(tally.rows - tally.priced for tally in found)
+    if not (found := [tally for tally in found if tally.priced]):
         raise no_prices()
-    # A bit per day finds repeats three times as fast as grouping by ticker and day.
-    days = con.execute(f"""
-        SELECT ticker, bit_count(bitstring_agg(
-            (date - DATE '{first}')::INTEGER, 0, {(last - first).days})),
-            max(date) - min(date), count(*) FILTER (close < 0)
-        FROM {BARS} WHERE {_PRICED} GROUP BY ticker
-    """).fetchall()
-    kept = sum(count for _, count, _, _ in days)
-    _check_daily_prices(con, days)
-    if kept < priced:
+    _check_daily_prices(con, found)
+    if repeats := sum(tally.priced - tally.days for tally in found):
         _collapse(con)
-        left_out[REPEATED] = priced - kept
-    if priced < rows:
+        left_out[REPEATED] = repeats
+    if unpriced:
         left_out[NO_LATER_BAR] = _move_actions(con)
-        left_out[NO_CLOSE] = rows - priced - left_out[NO_LATER_BAR]
+        left_out[NO_CLOSE] = unpriced - left_out[NO_LATER_BAR]
         con.execute(f"DELETE FROM {BARS} WHERE NOT {_PRICED}")
-    for name, other, count in (("close", "adj_close", closes), ("adj_close", "close", adjusted)):
-        if count < priced:  # for some ticker the column may be empty, which is as good as absent
-            con.execute(f"""
-                UPDATE {BARS} SET {name} = {other}
-                WHERE ticker IN (SELECT ticker FROM {BARS} GROUP BY ticker HAVING count({name}) = 0)
-            """)
-    return Tidied(sorted(name for name, *_ in days), first, last, kept, +left_out, adjusted > 0)
+    # For some ticker either column of closes may be empty, which is as good as absent.
+    if lacking := [literal(t.ticker) for t in found if not (t.closes and t.adjusted)]:
+        con.execute(f"""
+            UPDATE {BARS}
+            SET close = coalesce(close, adj_close), adj_close = coalesce(adj_close, close)
+            WHERE ticker IN ({", ".join(lacking)})
+        """)
+    return Tidied(
+        tickers=[tally.ticker for tally in found],
+        first=min(tally.first for tally in found),
+        last=max(tally.last for tally in found),
+        rows=sum(tally.days for tally in found),
+        left_out=+left_out,
+        has_adjusted=any(tally.adjusted for tally in found),
+    )
 
 
 def no_prices() -> InputError:
@@ -86,17 +84,14 @@ def not_daily_prices(cause: str) -> InputError:
     )
 
 
-def _check_daily_prices(
-    con: duckdb.DuckDBPyConnection, tickers: list[tuple[str, int, int, int]]
-) -> None:
-    """`tickers` gives each one's bars, the days that they span, and its negative closes."""
-    for ticker, count, _, negative in tickers:
-        if negative > 2 and 5 * negative >= count:
+def _check_daily_prices(con: duckdb.DuckDBPyConnection, tickers: list[Tally]) -> None:
+    for one in tickers:
+        if one.negative > 2 and 5 * one.negative >= one.days:
             raise not_daily_prices(
-                f"{negative:,} of the {count:,} values of {plain(ticker)} are negative, "
+                f"{one.negative:,} of the {one.days:,} values of {plain(one.ticker)} are negative, "
                 "so they are returns or rates, and not prices"
             )
-    if all(span <= 5 * (count - 1) for _, count, span, _ in tickers):
+    if all((one.last - one.first).days <= 5 * (one.days - 1) for one in tickers):
         return
     even = con.execute(sql.read("files/even_steps")).fetchall()
     for ticker, days, steps in even:
