@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 import lagbook
+from lagbook.models.grouping import joined, picked, totals
 from lagbook.models.scoreboard import POOLED, scoreboard
-from lagbook.models.scoring import TICKER_SUM, Pairs, day_sums, joined, picked, ticker_sums, totals
+from lagbook.models.scoring import TICKER_SUM, Pairs, day_sums, ticker_sums
 from lagbook.models.tables import Table
 from tests.book import trading_days
 

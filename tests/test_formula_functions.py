@@ -107,9 +107,7 @@ def test_every_spelling_has_one_identity_which_must_never_change(identity, spell
 def test_a_formula_says_what_it_reads():
     formula = parse("ret ~ lag(rank(sum(volume, 5))) + lag(close[B]) + month")
     assert formula.reads == {"ret", "volume", "close", "month"}
-    assert (formula.peers, formula.ranked, formula.across_tickers) == (["B"], {"volume"}, True)
-    assert parse("ret ~ market").across_tickers
-    assert not parse("ret ~ ret[B]").across_tickers
+    assert (formula.peers, formula.ranked) == (["B"], {"volume"})
 
 
 WORLD = pd.concat(

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from benchmarks import false_skill
+from lagbook.models.grouping import joined
 from lagbook.models.scoreboard import POOLED, scoreboard
-from lagbook.models.scoring import day_sums, joined, ticker_sums
+from lagbook.models.scoring import day_sums, ticker_sums
 from tests.night import night
 from tests.shared import data
 

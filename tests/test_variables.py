@@ -82,7 +82,7 @@ def test_a_series_is_read_as_it_was_known_at_each_close(con):
     vix = Entry("vix", Known.AT_INSTANT, sql, fingerprint="1")
     at_noon = replace(vix, name="noon", sql=sql.replace("16:15", "12:00"))
     replace_entries(con, "test", [vix, at_noon])
-    assert catalogue(con).fingerprints({"ret", "vix"}) == {"vix": "1"}
+    assert [catalogue(con)[name].fingerprint for name in ("ret", "vix")] == ["", "1"]
     assert_array_equal(term(con, "ret ~ vix", "B"), DAYS.day)
     assert_array_equal(term(con, "ret ~ lag(noon)", "B"), DAYS.day)
     assert_array_equal(term(con, "ret ~ lag(vix)", "B"), [np.nan, *DAYS.day[:-1]])

@@ -71,16 +71,12 @@ class Catalogue:
                 return f"{entry.looks_ahead}."
         return None
 
-    def fingerprints(self, names: Iterable[str]) -> dict[str, str]:
-        """The fingerprints of those of the variables that have one, in the order of their names."""
-        found = {entry.name: entry.fingerprint for entry in self.entries}
-        return {name: found[name] for name in sorted(names) if found.get(name)}
-
 
 CALENDAR = ("t", "day_of_year", "weekday", "month", "month_end", "half_day", "quarterly_expiry")
-BAR = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
+PRICES = ("open", "high", "low", "close", "adj_close")
+BAR = (*PRICES, "volume", "dividend", "split")
 DERIVED = ("ret", "intraday", "hl_range", "rel_volume", "volatility")
-"""The features that are computed from a ticker's own bars, and stored beside them."""
+"""The features that are computed from a ticker's own bars."""
 RETURNS = ("ret", "intraday", "overnight", "market")
 
 _DEFAULTS = {"dividend": 0.0, "split": 1.0}

@@ -12,7 +12,8 @@ from lagbook.engine.actuals import actuals, formula_of
 from lagbook.engine.bars import Bars
 from lagbook.engine.joins import find, on_day, taken
 from lagbook.models.base import Floats, Model, Quantity
-from lagbook.models.scoring import picked, winkler
+from lagbook.models.grouping import picked
+from lagbook.models.scoring import winkler
 from lagbook.models.tables import BAND_COLUMNS, Table, Tables
 from lagbook.store.design import Rows
 

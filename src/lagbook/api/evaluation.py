@@ -14,7 +14,8 @@ from lagbook.engine.expressions import Evaluator
 from lagbook.engine.inputs import Inputs, StoredInputs
 from lagbook.errors import InputError, nearest
 from lagbook.formula import Formula, Variable, parse
-from lagbook.formula.tree import Node, error_at, walk
+from lagbook.formula.nodes import Node, walk
+from lagbook.formula.tree import error_at
 from lagbook.models.base import Floats, Ints
 from lagbook.models.regress.options import Options
 from lagbook.sources.calendars import as_days

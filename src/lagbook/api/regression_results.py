@@ -11,7 +11,7 @@ import pandas as pd
 from lagbook.api.evaluation import Evaluated, FrameRows
 from lagbook.errors import InputError
 from lagbook.formula import Term, Variable
-from lagbook.formula.tree import Call, Node, Number
+from lagbook.formula.nodes import Call, Node, Number
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.regress.analysis import Analysis
 from lagbook.models.regress.inference import fitted_ols

@@ -11,6 +11,7 @@ from lagbook.formula import Formula, Variable
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.models.regress.sample import Sample
 from lagbook.store.findings import Finding
+from lagbook.variables import PRICES
 
 _MOST_NAMED = 3
 _MUCH_BOUNCE = 0.05
@@ -18,7 +19,6 @@ _OF_THE_RANGE = ("open", "high", "low", "intraday", "overnight", "hl_range")
 _OF_TWO_BARS = ("ret", "overnight", "volatility")
 _CHECKED = (*_OF_THE_RANGE, *_OF_TWO_BARS, "close", "adj_close")
 """The variables that a check can leave without a value."""
-_PRICES = ("open", "high", "low", "close", "adj_close")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _priced(formula: Formula, own_ticker: str) -> dict[str, list[Variable]]:
     """The prices that the formula reads, by ticker."""
     found: dict[str, list[Variable]] = {}
     for variable in formula.variables:
-        if variable.name in _PRICES:
+        if variable.name in PRICES:
             found.setdefault(variable.ticker or own_ticker, []).append(variable)
     return found
 

@@ -6,12 +6,16 @@ import io
 import logging
 import os
 import sys
+from importlib import import_module
 
-from lagbook.cli import asking, comparing, mending, running, setting_up
 from lagbook.cli.app import app
 from lagbook.errors import LagbookError
 
-__all__ = ["app", "asking", "comparing", "main", "mending", "running", "setting_up"]
+__all__ = ["app", "main"]
+
+# Each module adds its commands to `app`, and the help lists them in this order.
+for _commands in ("setting_up", "running", "querying", "regressing", "comparing", "mending"):
+    import_module(f"lagbook.cli.{_commands}")
 
 
 def _allow_any_text() -> None:

@@ -1,4 +1,4 @@
-"""Commands that make a workspace, and put data in it."""
+"""Commands that make a workspace."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lagbook.api import setup
+from lagbook.api.demo import create_demo
 from lagbook.cli.app import Folder, app, conclude, say, workspace_of
 from lagbook.store.workspace import Workspace
 
@@ -22,7 +23,7 @@ def demo(
 
     workspace = Workspace(where or folder or context.obj or "demo")
     if not (workspace.settings.exists() and load(workspace.settings).source.made_for_demo):
-        setup.create_demo(workspace)
+        create_demo(workspace)
     conclude(run(workspace.root))
 
 

@@ -16,7 +16,7 @@ from lagbook.errors import InputError, nearest
 from lagbook.models.registry import build, validated
 
 
-class _Scope(Frozen):
+class _OwnTickers(Frozen):
     tickers: Texts | None = None
 
 
@@ -91,7 +91,7 @@ def parse(table: dict[str, Any], folder: Path | None = None) -> Config:
     specs, series = [], parse_series(settings.series)
     for name, given in model_tables(settings.models, settings.default_models).items():
         prefix, own = f"models.{name}.", {"window": settings.window} | given
-        scope = validated(_Scope, {"tickers": own.pop("tickers", None)}, prefix)
+        scope = validated(_OwnTickers, {"tickers": own.pop("tickers", None)}, prefix)
         model = build(own, prefix, folder)
         if name == "naive" and model.kind != "naive":
             raise InputError("models.naive is the yardstick's name. Give this model another.")

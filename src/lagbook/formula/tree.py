@@ -8,7 +8,6 @@ from lagbook.formula.nodes import (
     MOVING,
     Call,
     Node,
-    Number,
     Variable,
     calls,
     identity,
@@ -16,8 +15,6 @@ from lagbook.formula.nodes import (
     walk,
 )
 from lagbook.variables import BUILT_IN, CALENDAR, RETURNS, Catalogue
-
-__all__ = ["ALIASES", "Call", "Formula", "Node", "Number", "Term", "Variable", "error_at", "walk"]
 
 ALIASES = {f"ret_lag{k}": k for k in range(1, 6)}
 """Columns of `features` that are `ret` so many rows back."""
@@ -74,9 +71,6 @@ class Formula:
 
         return parse(self.text, catalogue)
 
-    def _nodes(self, *terms: Term) -> list[tuple[Node, int]]:
-        return [found for term in terms for found in walk(term.node)]
-
     def _calls(self, *functions: str) -> list[Call]:
         return [c for term in (self.target, *self.terms) for c in calls(term.node, *functions)]
 
@@ -118,12 +112,6 @@ class Formula:
         return frozenset(node.name for node in inside if isinstance(node, Variable))
 
     @property
-    def across_tickers(self) -> bool:
-        """Whether it reads tickers that it does not name, as `market` and `rank` do."""
-        wide = {entry.name for entry in self.catalogue.entries if entry.across_tickers}
-        return bool(self.ranked or self.reads & wide)
-
-    @property
     def peers(self) -> list[str]:
         return list(dict.fromkeys(v.ticker for v in self.variables if v.ticker is not None))
 
@@ -132,7 +120,8 @@ class Formula:
         """Whether every term is known a row before the target."""
         return not self._calls("minmax") and all(
             lag > 0 or node.in_advance
-            for node, lag in self._nodes(*self.terms)
+            for term in self.terms
+            for node, lag in walk(term.node)
             if isinstance(node, Variable)
         )
 

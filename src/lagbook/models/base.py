@@ -219,7 +219,6 @@ class Quantity:
 
     name: str
     """`ret` for every target that implies a return, and otherwise the target's canonical text."""
-    loss: Literal["squared"] = "squared"
     catalogue: Catalogue | None = field(default=None, compare=False, repr=False)
 
     @property

@@ -11,25 +11,15 @@ from lagbook.errors import InputError
 from lagbook.formula import parse
 from lagbook.formula.overlap import overlap
 from lagbook.models.base import Bools, Floats, Ints
-from lagbook.models.scoring import (
-    BAND_SUMS,
-    DAY_SUM,
-    POOLED_ROW,
-    REGIMES,
-    TICKER_ROW,
-    WIDEST,
-    groups,
-    joined,
-    picked,
-    totals,
-)
+from lagbook.models.grouping import groups, joined, picked, totals
+from lagbook.models.scoring import BAND_SUMS, DAY_SUM, POOLED_ROW, REGIMES, TICKER_ROW, WIDEST
 from lagbook.models.tables import Table
-from lagbook.models.verdict import judge, loss_moments, moments
+from lagbook.models.verdict import UNDECIDED, judge, loss_moments, moments
 from lagbook.variables import BUILT_IN, Catalogue
+from lagbook.wording import counted
 
 POOLED = -1
 """The `series` of a pooled row."""
-UNDECIDED = "cannot tell"
 PARTLY_KNOWN = "Part of this target is known beforehand, so beating naive shows no skill."
 
 
@@ -116,21 +106,21 @@ def _pooled(counts: Table, by_day: Table, members: Table, own: Table) -> Table:
             "days": np.maximum.reduceat(members["n"], parts[:-1]),
             "tickers": np.diff(parts),
             "median_ratio": np.array([_median(ratio[rows]) for rows in each]),
-            "bouncing": bouncing["bouncing"][np.isin(_names(bouncing), _names(counts))],
+            "bouncing": bouncing["bouncing"][np.isin(_row_codes(bouncing), _row_codes(counts))],
             "wide": wide,
             "moments": loss_moments(loss, dates, counts["horizon"]).T,
         }
     )
 
 
-def _names(table: Table) -> Ints:
+def _row_codes(table: Table) -> Ints:
     """A number for each pooled row that is the same in every table."""
     return (table["model"].astype(np.int64) << 32) + 2 * table["horizon"] + table["is_live"]
 
 
 def _offsets(table: Table) -> Ints:
     """Where each pooled row's part of a sorted table begins, and where the last one ends."""
-    starts = np.flatnonzero(np.diff(_names(table), prepend=-1))
+    starts = np.flatnonzero(np.diff(_row_codes(table), prepend=-1))
     return np.append(starts, len(table["model"]))
 
 
@@ -195,17 +185,14 @@ def _withhold_for_overlap(board: Table, longest: Sequence[int]) -> None:
 
 
 def _remark_on_pools(board: Table, wide: Ints) -> None:
-    def counted(tickers: int) -> str:
-        return f"{tickers:,} ticker{'' if tickers == 1 else 's'}"
-
     for row in np.flatnonzero(board["series"] == POOLED):
         said = []
         if bouncing := board["bouncing"][row]:
-            said.append(f"Leaves out the days on which {counted(bouncing)} bounced between ticks.")
+            tickers = counted(bouncing, "ticker")
+            said.append(f"Leaves out the days on which {tickers} bounced between ticks.")
         if wide[row]:
-            said.append(
-                f"Weighted, since {counted(wide[row])} moved over {WIDEST} times the median one."
-            )
+            tickers = counted(wide[row], "ticker")
+            said.append(f"Weighted, since {tickers} moved over {WIDEST} times the median one.")
         board["remark"][row] = " ".join(said)
 
 

@@ -6,6 +6,7 @@ from scipy import special
 from lagbook.models.base import Floats, Ints
 from lagbook.models.tables import Table
 
+UNDECIDED = "cannot tell"
 FALSE_DISCOVERY_RATE = 0.05
 LEAST_DAYS = 30
 LEAST_DAYS_PER_STEP = 10
@@ -74,9 +75,7 @@ def judge(board: Table, days: Floats, mean: Floats, variance: Floats) -> Table:
         benjamini_hochberg(np.where(wins, np.inf, anytime)),
     )
     q = np.clip(q, p, 1)
-    verdict = np.where(
-        q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), "cannot tell"
-    )
+    verdict = np.where(q <= FALSE_DISCOVERY_RATE, np.where(mean < 0, "better", "worse"), UNDECIDED)
     high[np.isinf(high)] = low[np.isinf(low)] = np.nan
     return {
         "ratio_low": low,

@@ -1,7 +1,7 @@
 """Numbers as text. static/formats.js does the same for the rows that the page's script draws."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 
 def _fixed(value: float, places: int, sign: str = "") -> str:
@@ -42,12 +42,3 @@ NUMBERS: dict[str, Callable[[float], str]] = {
 def number(value: float | None, style: str) -> str:
     """Empty for a value that is missing."""
     return NUMBERS[style](value) if value is not None and math.isfinite(value) else ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def in_words(parts: Sequence[str]) -> str:
-    """As in "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

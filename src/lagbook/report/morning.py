@@ -12,15 +12,15 @@ from zoneinfo import ZoneInfo
 
 from lagbook import clock
 from lagbook.config import Spec
-from lagbook.report.attention import OF_A_RUN, by_kind
+from lagbook.report.attention import UNFINISHED, by_kind
 from lagbook.report.charts import Axis
 from lagbook.report.pages import compiled, render
 from lagbook.report.scope import Row, Scope
-from lagbook.report.series import chart_data
 from lagbook.report.summary import summarise
 from lagbook.report.summary.skill import judged_mode
 from lagbook.report.summary.topic import Topic
 from lagbook.report.tables import SortableTable, table
+from lagbook.report.ticker_charts import chart_data
 from lagbook.store.concerns import stored
 from lagbook.store.nights import GRACE, schedule_concerns
 from lagbook.store.runs import Run
@@ -82,8 +82,8 @@ def _page(run: Run, scope: Scope) -> tuple[str, list[Topic]]:
         ran_at=ran_at,
         overdue_at=_overdue_at(ran_at, settings.schedule.timezone),
         began=None,
-        failures=[concern for concern in concerns if concern.code in OF_A_RUN],
-        kinds=by_kind(concern for concern in concerns if concern.code not in OF_A_RUN),
+        failures=[concern for concern in concerns if concern.code in UNFINISHED],
+        kinds=by_kind(concern for concern in concerns if concern.code not in UNFINISHED),
         counts={row["what"]: row["count"] for row in scope.rows("counts")},
         topics={topic.id: topic for topic in topics},
         modes=modes,

@@ -46,7 +46,7 @@ _MISSING = Failure(
 )
 _BROKEN = Failure("broken", "Alpaca's reply could not be read", "Run again later.")
 
-Rows = dict[str, list[dict[str, Any]]]
+BarsBySymbol = dict[str, list[dict[str, Any]]]
 """Each symbol's bars, as Alpaca writes them."""
 
 
@@ -106,9 +106,9 @@ class Alpaca:
             for ticker, symbol in symbols.items():
                 yield ticker, _download(ticker, traded.get(symbol), adjusted.get(symbol), now)
 
-    def _pages(self, http: httpx.Client, query: dict[str, str]) -> Rows | Failure:
+    def _pages(self, http: httpx.Client, query: dict[str, str]) -> BarsBySymbol | Failure:
         """Every page or none, since a history that is cut short would pass for a whole one."""
-        rows: Rows = {}
+        rows: BarsBySymbol = {}
         tokens: set[str] = set()
         while True:
             page = self._patience.ask(partial(self._page, http, query))
@@ -124,7 +124,9 @@ class Alpaca:
             tokens.add(token)
             query = query | {"page_token": token}
 
-    def _page(self, http: httpx.Client, query: dict[str, str]) -> tuple[Rows, str] | Failure:
+    def _page(
+        self, http: httpx.Client, query: dict[str, str]
+    ) -> tuple[BarsBySymbol, str] | Failure:
         if 0 < (wait := self._wait_until - time.time()) <= LONGEST_WAIT_SECONDS:
             time.sleep(wait)
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from lagbook.store import fetching
-from lagbook.store.fetching import Known
+from lagbook.store.fetching import FetchState
 from lagbook.store.runs import Run
 
 BATCH = 200
@@ -23,7 +23,7 @@ ROTATION_REST = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Ask:
-    known: Known
+    known: FetchState
     earliest: date
     """Where the whole history begins."""
     recent: date
@@ -40,12 +40,14 @@ class Ask:
         return self.known.fetched_from is None or self.earliest < self.known.fetched_from
 
 
-def plan(run: Run, tickers: Sequence[str], reload: bool) -> dict[str, Ask]:
+def asks_in_turn(run: Run, tickers: Sequence[str], reload: bool) -> dict[str, Ask]:
     """Those that have waited longest come first, so that a source's limit starves none."""
     config, today = run.config, run.started_at.date()
     stand_ins = [config.fallback.name] if config.fallback else []
     stored = fetching.known(run.con, ASK_AGAIN_DAYS, stand_ins)
-    asks = {t: _ask(stored.get(t, Known()), config.settings.start, today, reload) for t in tickers}
+    asks = {
+        t: _ask(stored.get(t, FetchState()), config.settings.start, today, reload) for t in tickers
+    }
 
     def read_on(ticker: str) -> date:
         day = asks[ticker].known.read_whole_on
@@ -68,7 +70,7 @@ def batches(asks: Mapping[str, Ask]) -> Iterator[dict[str, Ask]]:
         yield dict(ordered[at : at + BATCH])
 
 
-def _ask(known: Known, start: date | None, today: date, reload: bool) -> Ask:
+def _ask(known: FetchState, start: date | None, today: date, reload: bool) -> Ask:
     """The clock and the stored dates may each be wrong, so neither alone sets a request's start."""
     start = start or max(today, known.last_date or today) - DEFAULT_HISTORY
     if not (known.first_date and known.last_date and known.sound_until):

@@ -27,7 +27,7 @@ SHORT_HISTORY = 125
 
 
 @dataclass(frozen=True)
-class Stored:
+class BatchResult:
     """How a batch ended."""
 
     bars: int
@@ -40,7 +40,7 @@ class Stored:
 
 def download(
     run: Run, client: Client, asks: Mapping[str, Ask], advance: Callable[[int], None], reload: bool
-) -> Stored:
+) -> BatchResult:
     """Ask the workspace's source, and store what it gives. A `reload` withholds nothing."""
     con, source, today = run.con, run.config.source, run.started_at.date()
     replies: dict[str, Reply] = {}
@@ -87,16 +87,16 @@ def download(
         bars, refused = _merge(run, source, client, asks, replies)
         fetching.note_rereads(con, [r for r in rereads if r.ticker not in refused])
         fetching.note_attempts(run, [attempt(ticker, failures.get(ticker)) for ticker in asks])
-    return Stored(bars, failures, refused, withheld)
+    return BatchResult(bars, failures, refused, withheld)
 
 
-def stand_in(run: Run, source: Source, client: Client, asks: Mapping[str, Ask]) -> Stored:
+def stand_in(run: Run, source: Source, client: Client, asks: Mapping[str, Ask]) -> BatchResult:
     """Ask the fallback, and store the days that are missing."""
     replies = dict(client.download({ticker: ask.recent for ticker, ask in asks.items()}))
     _stage(run.con, replies)
     with transaction(run.con):
         bars, refused = _merge(run, source, client, asks, replies)
-    return Stored(bars, _failures(replies), refused)
+    return BatchResult(bars, _failures(replies), refused)
 
 
 def attempt(ticker: str, failure: Failure | None) -> Attempt:

@@ -11,7 +11,7 @@ from lagbook.store.workspace import Workspace
 
 def announce_failure(workspace: Workspace, title: str, cause: str, *, is_night: bool) -> None:
     """It opens no database and reads no settings but `notify`, since either may be the cause."""
-    from lagbook.report.attention import show_failures
+    from lagbook.report.banner import show_failures
 
     if is_night and workspace.settings.exists() and workspace.private.exists():
         with suppress(OSError):
@@ -22,7 +22,7 @@ def announce_failure(workspace: Workspace, title: str, cause: str, *, is_night: 
 
 def announce_night(run: Run) -> None:
     """A night that is killed can tell nobody, so the page is told when it begins."""
-    from lagbook.report.attention import show_night_begun
+    from lagbook.report.banner import show_night_begun
 
     with suppress(OSError):
         failures = unfinished.concerns(run.workspace, is_running=True)

@@ -13,7 +13,7 @@ from lagbook.sources.source import Failure, connect
 from lagbook.steps import asking
 from lagbook.steps.downloading import stand_in
 from lagbook.store import fetching
-from lagbook.store.fetching import Attempt, Known
+from lagbook.store.fetching import Attempt, FetchState
 from lagbook.store.runs import Run
 
 
@@ -24,7 +24,9 @@ def fall_back(
     client, first = connect(source, run.workspace.private), run.config.source
     if client.obstacle:
         return 0, [_failed(client.obstacle)]
-    asks = asking.plan(run, [ticker for ticker in tickers if client.serves(ticker)], reload=False)
+    asks = asking.asks_in_turn(
+        run, [ticker for ticker in tickers if client.serves(ticker)], reload=False
+    )
     before = _missing_bars(run, list(asks))
     asks = {ticker: ask for ticker, ask in asks.items() if ticker in failures or before[ticker]}
 
@@ -63,11 +65,11 @@ def _missing_bars(run: Run, tickers: Sequence[str]) -> dict[str, int]:
         late = calendars.closed_by(name, recent, now - timedelta(seconds=late_after))
         return recent[late & calendar.is_open[calendar.at(recent)]]
 
-    def missing(ticker: str, known: Known) -> int:
+    def missing(ticker: str, known: FetchState) -> int:
         if not (known.calendar and known.first_date):
             return len(recent)
         due = late_days(known.calendar, known.late_after)
         due = due[due >= calendars.as_days(known.first_date)]
         return len(np.setdiff1d(due, calendars.as_days(stored.get(ticker, []))))
 
-    return {ticker: missing(ticker, known.get(ticker, Known())) for ticker in tickers}
+    return {ticker: missing(ticker, known.get(ticker, FetchState())) for ticker in tickers}

@@ -26,7 +26,7 @@ from lagbook.store.feature_files import (
     read_feature,
 )
 from lagbook.store.following import follow_changes
-from lagbook.store.look_ahead import Findings, Trial
+from lagbook.store.look_ahead import Examination, Trial
 from lagbook.store.runs import Run
 from lagbook.store.series import known_at
 from lagbook.store.workspace import write_whole
@@ -195,7 +195,7 @@ class _Builder:
         raise fault_at(lineage.file.name, lineage.file.query, name, cause)
 
     @staticmethod
-    def _entry(trial: Trial, name: str, found: Findings, fingerprint: str) -> Entry:
+    def _entry(trial: Trial, name: str, found: Examination, fingerprint: str) -> Entry:
         leak = ""
         if day := found.looks_ahead.get(name):
             leak = (

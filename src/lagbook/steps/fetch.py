@@ -72,7 +72,7 @@ def _note_absent(run: Run, wanted: Sequence[str]) -> None:
 
 
 def _download(run: Run, tickers: Sequence[str], reload: bool) -> tuple[int, list[Concern]]:
-    source, asks = run.config.source, asking.plan(run, tickers, reload)
+    source, asks = run.config.source, asking.asks_in_turn(run, tickers, reload)
     client = connect(source, run.workspace.private)
     bars, refused, found = 0, set[str](), list[Concern]()
     failures: dict[str, Failure] = {}

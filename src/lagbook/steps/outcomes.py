@@ -9,7 +9,7 @@ from lagbook.engine.actuals import BASES, actuals, formula_of, reads_one_bar
 from lagbook.engine.inputs import StoredInputs
 from lagbook.errors import InputError
 from lagbook.formula import Formula
-from lagbook.models.scoring import picked
+from lagbook.models.grouping import picked
 from lagbook.models.tables import Table
 from lagbook.store import outcomes
 from lagbook.store.connection import Connection

@@ -9,7 +9,7 @@ from lagbook.config import Spec
 from lagbook.engine.bars import Bars
 from lagbook.engine.chunks import Fitted
 from lagbook.models.base import RETURN, Floats, Ints
-from lagbook.models.scoring import joined, picked
+from lagbook.models.grouping import joined, picked
 from lagbook.models.tables import Table, Tables, not_made, stacked
 from lagbook.sources.calendars import as_days
 from lagbook.steps.bands import renewing_bands

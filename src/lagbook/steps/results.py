@@ -18,7 +18,7 @@ class Fetched:
     """The bars that wait to be checked."""
 
     def __str__(self) -> str:
-        return f"{self.bars:,} new bars; {_in_words(self.changed)} to check."
+        return f"{self.bars:,} new bars; {_described(self.changed)} to check."
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Checked:
     """Live forecasts that became void."""
 
     def __str__(self) -> str:
-        return f"Features changed for {_in_words(self.changed)}; {self.voided:,} forecasts voided."
+        return f"Features changed for {_described(self.changed)}; {self.voided:,} forecasts voided."
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Reported:
         return str(self.path)
 
 
-def _in_words(changed: Changed) -> str:
+def _described(changed: Changed) -> str:
     if not changed:
         return "no ticker"
     return f"{listed(sorted(changed))} from {min(changed.values())}"

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lagbook.models.base import Bools, Ints
+from lagbook.models.grouping import joined, picked, totals
 from lagbook.models.scoreboard import calibration, scoreboard
-from lagbook.models.scoring import TICKER_SUM, day_sums, joined, picked, ticker_sums, totals
+from lagbook.models.scoring import TICKER_SUM, day_sums, ticker_sums
 from lagbook.models.tables import Table
 from lagbook.steps.outcomes import update_outcomes
 from lagbook.steps.results import Scored

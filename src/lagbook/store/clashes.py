@@ -12,6 +12,7 @@ from lagbook.concerns import Concern
 from lagbook.sql import identifier, literal
 from lagbook.store import schema
 from lagbook.store.connection import Connection, nodes, value
+from lagbook.store.parsing import parse_tree
 from lagbook.store.schema import Object
 
 
@@ -79,7 +80,7 @@ def _follow_in_views(
         if ("view", home, view) in own:
             continue
         head, _, query = statement.partition(" AS ")
-        tree = json.loads(value(con, f"select json_serialize_sql({literal(query)})"))
+        tree = parse_tree(con, query)
         if any(str(node.get("key")).casefold() == old.casefold() for node in nodes(tree)):
             continue  # the name is one of its own common table expressions
         readers = [

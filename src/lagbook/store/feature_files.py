@@ -1,7 +1,6 @@
 """One of the workspace's features/*.sql: its text, what it reads, and what identifies it."""
 
 import glob
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +13,10 @@ import duckdb
 from lagbook.config.specs import digest
 from lagbook.errors import InputError
 from lagbook.sql import literal
-from lagbook.store.connection import Connection, nodes, value
+from lagbook.store.connection import Connection, nodes
 from lagbook.store.definitions import content_hash
-from lagbook.store.guard import require_one_select, tokens_of
+from lagbook.store.guard import require_one_select
+from lagbook.store.parsing import parse_tree, tokens_of
 
 _MAKE_ROWS = ("range", "generate_series", "unnest", "repeat", "json_each", "json_tree")
 _WHOLE_PAST = 100_000
@@ -74,7 +74,7 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
     with blamed_on(name):
         text = path.read_text(encoding="utf-8-sig")
         require_one_select(con, text)
-        parts = list(nodes(json.loads(value(con, f"select json_serialize_sql({literal(text)})"))))
+        parts = list(nodes(parse_tree(con, text)))
         relations, patterns = _sources(parts)
         query, contents, paths = text, [], set()
         for pattern in sorted(patterns):

@@ -71,7 +71,7 @@ def show(con: Connection, tickers: Collection[str], cut: Cut, without_ties: bool
         name.rpartition("/")[2]: sql.read(f"views/{name}").replace("internal.", "")
         for name in ("internal/summed", "internal/aligned", "features")
     }
-    bars = sql.read("own/visible_features").format(
+    bars = sql.read("feature_files/visible_features").format(
         **views, with_market=cut.with_market, without_ties=without_ties
     )
     known = "true" if cut.instant is None else f"coalesce(epoch(known_at) <= {cut.instant}, true)"
@@ -155,7 +155,7 @@ def first_differences(
     con: Connection, old: str, new: str, shape: Shape, tests: Sequence[str], among: str = "true"
 ) -> list[dict[str | None, date]]:
     """For each test, the first day on which it holds for each ticker (None if keyed by date)."""
-    query = sql.read("own/differences").format(
+    query = sql.read("feature_files/differences").format(
         ticker="ticker" if shape.by_ticker else "null",
         first_days=", ".join(f"min(date) filter ({test})" for test in tests),
         old=old, new=new, keys=", ".join(shape.keys), among=among,
@@ -170,6 +170,5 @@ def tickers_in(con: Connection, table: str) -> set[str]:
 
 def stamps(con: Connection) -> dict[str, str | None]:
     """For `features` and `series`, a text that changes whenever the relation does."""
-    return dict(
-        zip(("features", "series"), con.execute(sql.read("own/stamps")).fetchall()[0], strict=True)
-    )
+    (row,) = con.execute(sql.read("feature_files/stamps")).fetchall()
+    return dict(zip(("features", "series"), row, strict=True))

@@ -59,7 +59,7 @@ def drop(con: Connection, name: str) -> None:
 
 
 def _columns(con: Connection, database: str, table: str) -> list[tuple[str, str]]:
-    return con.execute(sql.read("own/columns"), [database, table]).fetchall()
+    return con.execute(sql.read("feature_files/columns"), [database, table]).fetchall()
 
 
 def _create(con: Connection, name: str, made: str, shape: Shape) -> None:

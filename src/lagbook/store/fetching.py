@@ -9,7 +9,7 @@ from lagbook.store.connection import Connection
 from lagbook.store.runs import Run
 
 
-class Known(NamedTuple):
+class FetchState(NamedTuple):
     """What is stored of a ticker. The defaults are those of one never asked for."""
 
     first_date: date | None = None
@@ -74,12 +74,14 @@ class Awaited(NamedTuple):
     """When the next trading day ends, after which a forecast from the bar is of no use."""
 
 
-def known(con: Connection, doubt_days: int = 0, stand_ins: Sequence[str] = ()) -> dict[str, Known]:
+def known(
+    con: Connection, doubt_days: int = 0, stand_ins: Sequence[str] = ()
+) -> dict[str, FetchState]:
     """Findings, and bars from the sources `stand_ins`, are in doubt for `doubt_days`."""
     rows = con.execute(
         sql.read("fetching/known"), {"days": doubt_days, "stand_ins": list(stand_ins)}
     )
-    return {ticker: Known(*rest) for ticker, *rest in rows.fetchall()}
+    return {ticker: FetchState(*rest) for ticker, *rest in rows.fetchall()}
 
 
 def differences(con: Connection, source: str, change: float, jump: float) -> dict[str, Difference]:

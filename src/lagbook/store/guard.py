@@ -5,18 +5,18 @@ DuckDB lets a statement write only where its own text says so, never through a v
 so the text is all that needs a look.
 """
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
 
 from lagbook.errors import InputError
 from lagbook.sql import literal
 from lagbook.store.connection import Connection, nodes, value
+from lagbook.store.parsing import Token, parse_tree, tokens_of
 from lagbook.store.workspace import Workspace, wal_of
 
 _OTHER_WAYS_TO_WRITE = frozenset(
@@ -30,15 +30,6 @@ _OTHER_WAYS_TO_WRITE = frozenset(
 """Settings and functions that write a file, move where a path leads, or run SQL from elsewhere."""
 _BEFORE_A_PATH = frozenset({"or", "replace", "database", "if", "not", "exists"})
 Parameters = Sequence[Any] | Mapping[str, Any]
-
-
-class Token(NamedTuple):
-    text: str
-    is_string: bool
-
-    @property
-    def word(self) -> str:
-        return self.text.strip('"').lower()
 
 
 def guarded(con: Connection, workspace: Workspace, text: str, parameters: Parameters = ()) -> str:
@@ -68,23 +59,13 @@ def require_one_select(con: Connection, text: str) -> None:
         raise InputError("A PIVOT here must list its columns, as in `on name in ('a', 'b')`.")
     if kinds != [duckdb.StatementType.SELECT]:
         raise InputError("It must be one select, and nothing else.")
-    tree = json.loads(value(con, f"select json_serialize_sql({literal(text)})"))
+    tree = parse_tree(con, text)
     if tree["error"] or any(
         str(node.get("type")).endswith("_QUERY_NODE")  # an insert, update, delete or copy
         or str(node.get("function_name")).lower().endswith("checkpoint")
         for node in nodes(tree)
     ):
         raise InputError("It must only read: a select here cannot change or export anything.")
-
-
-def tokens_of(text: str) -> list[Token]:
-    source = text.encode()  # DuckDB counts in bytes
-    starts = [*duckdb.tokenize(text), (len(source), None)]
-    return [
-        Token(source[start:end].decode().strip(), kind == duckdb.token_type.string_const)
-        for (start, kind), (end, _) in pairwise(starts)
-        if kind != duckdb.token_type.comment
-    ]
 
 
 def _refuse_other_ways_to_write(tokens: list[Token]) -> None:

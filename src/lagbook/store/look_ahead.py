@@ -37,7 +37,7 @@ Span = tuple[date, date]
 
 
 @dataclass(frozen=True)
-class Findings:
+class Examination:
     looks_ahead: dict[str, date]
     """Columns, each with a day whose value moved."""
     across_tickers: set[str]
@@ -58,10 +58,10 @@ class Trial:
     known_at: str | None
     """When a row is known, as SQL over its date, if that is not at its close."""
 
-    def examine(self, calendars: Mapping[str, str], named: Collection[str]) -> Findings:
+    def examine(self, calendars: Mapping[str, str], named: Collection[str]) -> Examination:
         """`calendars` has the tickers that it sees. Those that it has `named` are always kept."""
         if not self.variables:
-            return Findings({}, set())
+            return Examination({}, set())
         try:
             tickers = self._sample(calendars, named)
             self._run(tickers, Cut(), "_whole")
@@ -74,7 +74,7 @@ class Trial:
             for cut, due in list(cuts):
                 self._run(tickers, cut, "_part")
                 moved = self._moved(tests, due) | moved
-            return Findings(moved, self._across([t for t in tickers if t not in named], tests))
+            return Examination(moved, self._across([t for t in tickers if t not in named], tests))
         finally:
             for file in self.upstream:
                 self.con.execute(f"drop table if exists {identifier('temp', 'main', file.name)}")
@@ -120,13 +120,15 @@ class Trial:
 
     def _closes(self, spans: Sequence[Span]) -> Iterator[tuple[Cut, str]]:
         """Cuts at each calendar's own close, on days when as many others as possible were open."""
-        rows = self.con.execute(sql.read("own/cut_days")).fetchall()
+        rows = self.con.execute(sql.read("feature_files/cut_days")).fetchall()
         every = column(self.con, "select distinct calendar from internal.market_members")
         hours = {calendar: design.hours(self.con, calendar) for calendar in every}
         keys = ", ".join(self.shape.keys)
         for calendar in sorted({row[0] for row in rows}):
             own, shared = hours[calendar], {day: n for name, day, n in rows if name == calendar}
-            bars = partial(sql.read("own/bars_shown").format, keys=keys, calendar=literal(calendar))
+            bars = partial(
+                sql.read("feature_files/bars_shown").format, keys=keys, calendar=literal(calendar)
+            )
             before_last = f"({keys}) in ({bars(day=literal(max(shared) - timedelta(1)))})"
             for day in self._with_rare_days(_spread(list(shared), spans, shared), before_last):
                 number = np.array([(day - _EPOCH).days])
@@ -140,7 +142,9 @@ class Trial:
     def _with_rare_days(self, days: list[date], among: str) -> list[date]:
         """A day more for each variable, such as a flag, that has only its usual value here."""
         for variable in self.variables:
-            query = sql.read("own/unusual_days").format(variable=identifier(variable), among=among)
+            query = sql.read("feature_files/unusual_days").format(
+                variable=identifier(variable), among=among
+            )
             unusual = column(self.con, query)
             if unusual and not set(unusual) & set(days):
                 days = [*days, unusual[0]]

@@ -68,7 +68,7 @@ def replace(con: Connection, name: str, series: Series, values: Values | None, r
         typed = "name::varchar as name, nullif(ticker::varchar, '') as ticker, value"
         with registered(con, read=arrays):
             con.execute(f"{timed} from (select {typed}, date '1970-01-01' + day as date from read)")
-    run_script(con, "own/series_replace", series=name, reach=reach)
+    run_script(con, "series/replace", series=name, reach=reach)
 
 
 def remove(con: Connection, name: str) -> None:
@@ -76,12 +76,12 @@ def remove(con: Connection, name: str) -> None:
 
 
 def rhythms(con: Connection, name: str) -> list[Rhythm]:
-    return [Rhythm(*row) for row in con.execute(sql.read("own/series_rhythm"), [name]).fetchall()]
+    return [Rhythm(*row) for row in con.execute(sql.read("series/rhythm"), [name]).fetchall()]
 
 
 def dates_stored(con: Connection, name: str, after: date) -> tuple[int, int]:
     """How many dates the series has in all, and how many after a day."""
-    found = con.execute(sql.read("own/series_shortfall"), {"series": name, "last": after})
+    found = con.execute(sql.read("series/shortfall"), {"series": name, "last": after})
     total, later = found.fetchall()[0]
     return total, later
 

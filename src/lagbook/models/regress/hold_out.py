@@ -7,13 +7,14 @@ import numpy as np
 
 from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
-from lagbook.formula.overlap import PRICES, overlap
-from lagbook.formula.tree import Call, Node
+from lagbook.formula.nodes import Call, Node
+from lagbook.formula.overlap import overlap
 from lagbook.models.base import Bools, Floats, Ints, Origins, Panel
 from lagbook.models.regress.sample import Sample
 from lagbook.models.smoothing import Smoothing, smoothed
 from lagbook.models.targets import as_return
 from lagbook.models.verdict import judge, loss_moments
+from lagbook.variables import PRICES
 
 _OF_SKILL = ("oos_r2", "p", "hit_rate", "hit_rate_by_chance")
 """These are left out where the target's known part would pass for skill."""

@@ -10,7 +10,7 @@ from lagbook.models.base import Errors
 from lagbook.models.linear import Method, Penalty
 
 StandardErrors = Literal[Errors, "cluster"]
-_one_or_several = BeforeValidator(
+_as_list = BeforeValidator(
     lambda given: [] if given is None else [given] if np.isscalar(given) else list(given)
 )
 
@@ -26,7 +26,7 @@ class Options(BaseModel):
     errors: StandardErrors | None = None
     """If none are named: clustered by date for a panel, and otherwise classical."""
     method: Method = "ols"
-    penalty: Annotated[tuple[Penalty, ...], _one_or_several, Field(max_length=200)] = ()
+    penalty: Annotated[tuple[Penalty, ...], _as_list, Field(max_length=200)] = ()
     solver: Literal["direct", "gradient"] = "direct"
     subsets: bool = False
     kind: Literal["ar", "arima", "drift"] | None = None

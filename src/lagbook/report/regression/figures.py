@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from lagbook.formula.tree import Call, Number
+from lagbook.formula.nodes import Call, Number
 from lagbook.models.base import Bools, Floats
 from lagbook.models.regress.analysis import Analysis
 from lagbook.models.regress.least_squares import solve

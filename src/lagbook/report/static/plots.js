@@ -1,4 +1,4 @@
-// One ticker's charts. report/series.py describes how their numbers are packed.
+// One ticker's charts. report/ticker_charts.py describes how their numbers are packed.
 "use strict";
 
 const plots = {};

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from lagbook.report.formats import counted, in_words, number
+from lagbook.report.formats import number
 from lagbook.report.scope import Row, Scope
 from lagbook.report.summary.topic import Item, Topic
+from lagbook.wording import counted, in_words
 
 MOST_REWRITES = 5
 TITLE = "What was rewritten"

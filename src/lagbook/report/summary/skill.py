@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from lagbook.report.formats import counted, in_words
 from lagbook.report.scope import Row
 from lagbook.report.summary.topic import Item, Topic
+from lagbook.wording import counted, in_words
 
 TOO_EARLY = "It is too early to judge any model against {}."
 
