@@ -14,8 +14,8 @@ from statsmodels.tsa.arima_process import ArmaProcess, arma2ma
 
 import lagbook
 from lagbook.kernels.errors import SETTLING, WEIGHTS
+from lagbook.kernels.lags import find_explosive
 from lagbook.models import error_bands
-from lagbook.models.ar import _explosive
 from lagbook.models.arima_bands import _echo
 from lagbook.models.arima_order import Order
 from lagbook.models.base import Origins, Panel, Quantity
@@ -175,7 +175,9 @@ def test_a_formula_of_one_named_ticker_is_a_model_of_that_ticker():
 def test_an_autoregression_is_explosive_when_a_root_says_so():
     slopes = noise(300, 4) / 2
     stationary = [ArmaProcess(np.append(1, -row)).isstationary for row in slopes]
-    assert list(_explosive(slopes, 1.0)) == list(np.flatnonzero(np.logical_not(stationary)))
+    found = np.empty(len(slopes), bool)
+    find_explosive(np.column_stack([np.ones(len(slopes)), slopes]), 1.0, found)
+    assert list(~found) == stationary
 
 
 def test_an_explosive_fit_is_a_row_with_its_reason():

@@ -61,8 +61,8 @@ class FrameInputs(Inputs):
             else (np.zeros(len(frame), np.int64), [ticker])
         )
         moments = np.arange(len(frame)) if when is None else when.asi8
-        in_order = np.where(
-            owners[1:] == owners[:-1], moments[1:] >= moments[:-1], owners[1:] > owners[:-1]
+        in_order = (owners[1:] >= owners[:-1]).all() and (
+            (owners[1:] > owners[:-1]) | (moments[1:] >= moments[:-1])
         ).all()
         self.order: Ints | slice = slice(None) if in_order else np.lexsort((moments, owners))
         """Where each row stands in the frame."""
@@ -71,7 +71,7 @@ class FrameInputs(Inputs):
         self.day: Ints = (
             moments - self.offsets[self.owners]
             if when is None
-            else calendars.as_days(when)[self.order]
+            else moments[self.order] // (np.timedelta64(1, "D") // np.timedelta64(1, when.unit))
         )
         self._number = {name: number for number, name in enumerate(self.tickers)}
         self._features: dict[str, Floats] = {}

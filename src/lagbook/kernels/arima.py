@@ -21,12 +21,15 @@ from math import cos, inf, isfinite, log, pi, sin, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
+from numpy import float32
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
+from lagbook.kernels.lanes import LANES, between, load, store
+
 Floats = NDArray[np.float64]
-Singles = NDArray[np.float32]
+Singles = NDArray[float32]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
@@ -40,6 +43,10 @@ SCREEN_EVERY = 3
 """A backtest screens all the starts anew at one origin in this many."""
 MARGIN = 3.0
 """A screened start is fitted exactly if Whittle's deviance is within this of the lowest."""
+_ZERO = np.int64(0)  # a literal 0 would compile its callee a second time
+_ONE = float32(1)
+_SHORT_OF_PI = -1 + 2.0**-24
+"""The cosine that stands for π. At π itself, a gain can be zero."""
 
 # Inner functions allocate nothing and are called from compiled code only. Leaving out reference
 # counts and Python wrappers shortens the first compile. So does inlining those that would each
@@ -51,6 +58,7 @@ _INNER: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 inner = njit(fastmath={"contract"}, **_INNER)
+small = njit(fastmath={"contract"}, forceinline=True, **_INNER)
 inlined = njit(inline="always")
 reordered = njit(fastmath={"contract", "reassoc"}, **_INNER)
 
@@ -83,6 +91,8 @@ class Work(NamedTuple):
     """(columns, columns) each x as a combination of the columns as they were."""
     spare: Floats
     """(2, rows)"""
+    pulse: Floats
+    """(rows,) a one, and then zeros."""
 
 
 class Search(NamedTuple):
@@ -228,37 +238,114 @@ def _expand(work: Work, pacf: Floats) -> None:
 
 
 @inner
-def _divide(work: Work, out: Floats, y: Floats) -> None:
-    """out = y / θ(B), from rest. The recent values stay in registers."""
-    c = work.factors[MA]
+def _divide_rows(c: Floats, out: Floats, y: Floats, first: int, end: int) -> None:
+    """Rows first:end of y / c(B). The recent values stay in registers."""
     c1, c2, c3, c4, c5 = c[1], c[2], c[3], c[4], c[5]
     x1 = x2 = x3 = x4 = x5 = 0.0
-    if work.orders[MA] <= 2:
-        # 1/θ(B) = θ(−B) / θ(B)θ(−B) recurs on even lags only, so two rows are in flight at once.
-        y1 = y2 = 0.0
-        for t in range(len(out)):
-            above = y[t] - c1 * y1 + c2 * y2
-            y1, y2 = y[t], y1
-            out[t] = above - c2 * c2 * x4 + (c1 * c1 - 2 * c2) * x2
-            x1, x2, x3, x4 = out[t], x1, x2, x3
-    else:
-        for t in range(len(out)):
-            out[t] = y[t] - c5 * x5 - c4 * x4 - c3 * x3 - c2 * x2 - c1 * x1
-            x1, x2, x3, x4, x5 = out[t], x1, x2, x3, x4
+    if first:
+        x1, x2 = out[first - 1], out[first - 2]
+    for t in range(uint64(first), uint64(end)):
+        out[t] = y[t] - c5 * x5 - c4 * x4 - c3 * x3 - c2 * x2 - c1 * x1
+        x1, x2, x3, x4, x5 = out[t], x1, x2, x3, x4
+
+
+@small
+def _above(y: Floats, t: int, c1: float, c2: float, d1: float, d2: float) -> Any:
+    """Eight rows of (1 − c₁B + c₂B²)(1 − d₁B² + d₂B⁴)y."""
+    rows = load(y, t) - c1 * load(y, t - 1) + (c2 - d1) * load(y, t - 2) + c1 * d1 * load(y, t - 3)
+    if not c2:
+        return rows
+    earlier = (d2 - c2 * d1) * load(y, t - 4) - c1 * d2 * load(y, t - 5) + c2 * d2 * load(y, t - 6)
+    return rows + earlier
+
+
+@inner
+def _divide_blocks(c1: float, c2: float, out: Floats, y: Floats, first: int, end: int) -> None:
+    """Rows first:end of y / (1 + c₁B + c₂B²), eight at a time, after the first sixteen or more.
+
+    1/c(B) = c(−B) / c(B)c(−B), and that denominator is d(B²). Likewise 1/d leads to e(B⁴), and 1/e
+    to f(B⁸), under which none of eight neighbouring rows depends on another.
+    """
+    d1, d2 = 2 * c2 - c1 * c1, c2 * c2
+    e1, e2 = 2 * d2 - d1 * d1, d2 * d2
+    f1, f2 = 2 * e2 - e1 * e1, e2 * e2
+    z1 = _above(y, first - LANES, c1, c2, d1, d2)
+    x1, x2 = load(out, first - LANES), load(out, first - 2 * LANES)
+    for t in range(first, end, LANES):
+        z = _above(y, t, c1, c2, d1, d2)
+        x = z - e1 * between(z1, z)
+        if c2:
+            x = x + e2 * z1 - f2 * x2
+        z1, x1, x2 = z, x - f1 * x1, x1
+        store(out, t, x1)
+
+
+@inner
+def _divide(work: Work, out: Floats, y: Floats) -> None:
+    """out = y / θ(B), from rest. The two must not overlap."""
+    c, rows = work.factors[MA], len(out)
+    head = min(rows, 2 * LANES) if work.orders[MA] <= 2 else rows
+    _divide_rows(c, out, y, _ZERO, head)
+    if head < rows:
+        tail = rows - rows % LANES
+        _divide_blocks(c[1], c[2], out, y, head, tail)
+        _divide_rows(c, out, y, tail, rows)
     if work.orders[SEASONAL + MA]:
         for t in range(work.period, len(out)):
             for j in range(1, min(work.orders[SEASONAL + MA], t // work.period) + 1):
                 out[t] -= work.factors[SEASONAL + MA, j] * out[t - j * work.period]
 
 
+@reordered
+def _weigh_first_order(phi: float, x: Floats, dual: Floats) -> tuple[float, float]:
+    """`_weigh` in one pass, for a tridiagonal Γ⁻¹. Also returns half the derivative by φ."""
+    last = len(x) - 1
+    if not last:
+        dual[0] = (1 - phi * phi) * x[0]
+        return dual[0] * x[0], -phi * x[0] * x[0]
+    dual[0], dual[last] = x[0] + phi * x[1], x[last] + phi * x[last - 1]
+    rss, slope = dual[0] * x[0] + dual[last] * x[last], x[0] * x[1]
+    for t in range(last - 1):
+        before, here, after = x[t], x[t + 1], x[t + 2]
+        shock, next_shock = here + phi * before, after + phi * here
+        dual[t + 1] = weighed = shock + phi * next_shock
+        rss += weighed * here
+        slope += next_shock * here
+    return rss, slope
+
+
+@inner
+def _weigh(work: Work, x: Floats, dual: Floats) -> float:
+    """Set dual = Γ⁻¹x and return x′Γ⁻¹x. Leaves φ(B)x and Gx in `work.spare`.
+
+    By Gohberg and Semencul, x′Γ⁻¹x = |φ(B)x|² − |Gx|², where G is the p × p lower-triangular
+    Toeplitz matrix whose first column is φ's coefficients reversed.
+    """
+    p, phi, rows = work.p, work.polynomials[AR], len(x)
+    shocks, head = work.spare[0][:rows], work.spare[1][:p]
+    shocks[0] = x[0]
+    _combine(shocks[1:], x[1:], phi[1], x)
+    for lag in range(2, p + 1):
+        if phi[lag] != 0:
+            _add(shocks[lag:], phi[lag], x)
+    dual[rows - 1] = shocks[rows - 1]
+    _combine(dual[: rows - 1], shocks, phi[1], shocks[1:])
+    for lag in range(2, p + 1):
+        if phi[lag] != 0:
+            _add(dual[: rows - lag], phi[lag], shocks[lag:])
+    for k in range(p):
+        head[k] = _dot(phi[p - k : p + 1], x)
+        _add(dual[: k + 1], -head[k], phi[p - k :])
+    return _dot(x, dual)
+
+
 @inner
 def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> float:
     """Take the earlier columns out of this one. Return weight·log RSS, and add its AR slopes.
 
-    The first q columns end at `reach`. By Gohberg and Semencul, x′Γ⁻¹x = |φ(B)x|² − |Gx|², where G
-    is the p × p lower-triangular Toeplitz matrix whose first column is φ's coefficients reversed.
+    The first q columns end at `reach`.
     """
-    p, phi = work.p, work.polynomials[AR]
+    p = work.p
     x, dual, basis = work.x[column][:rows], work.dual[column][:rows], work.basis[column]
     _fill(basis, 0.0)
     basis[column] = 1.0
@@ -271,32 +358,22 @@ def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> f
             _add(basis, -slope, work.basis[j])
             explained += slope * slope * work.rss[j]
 
-    shocks, head = work.spare[0][:rows], work.spare[1][:p]
-    first = phi[1] if p else 0.0
-    shocks[0] = x[0]
-    _combine(shocks[1:], x[1:], first, x)
-    for lag in range(2, p + 1):
-        if phi[lag] != 0:
-            _add(shocks[lag:], phi[lag], x)
-    dual[rows - 1] = shocks[rows - 1]
-    _combine(dual[: rows - 1], shocks, first, shocks[1:])
-    for lag in range(2, p + 1):
-        if phi[lag] != 0:
-            _add(dual[: rows - lag], phi[lag], shocks[lag:])
-    for k in range(p):
-        head[k] = _dot(phi[p - k : p + 1], x)
-        _add(dual[: k + 1], -head[k], phi[p - k :])
-    rss = _dot(x, dual)
-
+    if p > 1:
+        rss, slope = _weigh(work, x, dual), 0.0
+    else:
+        rss, slope = _weigh_first_order(work.polynomials[AR, 1] if p else 0.0, x, dual)
     if not rss > 1e-18 * explained:
         work.rss[column] = 0.0
         return inf if weight else 0.0
     work.rss[column] = rss
-    if weight:
-        for lag in range(1, p + 1):
-            if lag % work.period <= work.orders[AR]:
+    if not weight:
+        return 0.0
+    shocks, head = work.spare[0][:rows], work.spare[1][:p]
+    for lag in range(1, p + 1):
+        if lag % work.period <= work.orders[AR]:
+            if p > 1:
                 slope = _dot(shocks[lag:], x) - _dot(head[p - lag :], x)
-                work.slopes[AR, lag] += 2 * weight / rss * slope
+            work.slopes[AR, lag] += 2 * weight / rss * slope
     return weight * log(rss)
 
 
@@ -319,9 +396,7 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     reach = min(rows, 32 + 4 * q + p)
     while q:
         impulse = work.x[0][:reach]
-        _fill(impulse, 0.0)
-        impulse[0] = 1.0
-        _divide(work, impulse, impulse)
+        _divide(work, impulse, work.pulse)
         tail = impulse[reach - 2 * q - p :]
         left = _dot(tail, tail)
         if reach == rows or left < 1e-20:
@@ -347,8 +422,13 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
                 if lag % work.period <= work.orders[MA]:
                     slope = _dot(work.dual[column][lag:end], twice)
                     work.slopes[MA, lag] -= 2 * weight / work.rss[column] * slope
+    _gradient(work, pacf, gradient)
+    return total
 
-    # The polynomials are linear in each partial autocorrelation, so a unit step is exact.
+
+@inner
+def _gradient(work: Work, pacf: Floats, gradient: Floats) -> None:
+    """From `work.slopes`. The polynomials are linear in each pacf, so a unit step is exact."""
     for i in range(len(pacf), -1, -1):
         if i < len(pacf):
             kept = pacf[i]
@@ -362,49 +442,48 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
         else:
             gradient[i] = moved - base
     _expand(work, pacf)
-    return total
 
 
 @reordered
 def _whittle(
-    p: int, n: int, power: Singles, cosines: Floats, pacf: Floats, gradient: Floats
+    p: int, n: int, power: Singles, cosines: Singles, pacf: Floats, gradient: Floats
 ) -> float:
     """n·log Σ power·|φ|²/|θ|² and its gradient, for one or two AR terms and as many MA terms.
 
     With partial autocorrelations r and s, a factor's squared gain at the cosine x is
-    (1 + s)² − 4s·x² + (1 − s)²·(r² − 2r·x).
+    (1 − s)²·(x − r)² + (1 + s)²·(1 − x²). Nothing cancels in that, so single precision will do.
     """
     r, s = pacf[0], pacf[1] if p > 1 else 0.0
     u, v = pacf[p], pacf[p + 1] if len(pacf) > p + 1 else 0.0
-    a0, a1, a2 = (1 + s) ** 2 + ((1 - s) * r) ** 2 + 1e-9, -2 * r * (1 - s) ** 2, -4 * s
-    m0, m1, m2 = (1 + v) ** 2 + ((1 - v) * u) ** 2 + 1e-9, -2 * u * (1 - v) ** 2, -4 * v
-    by_a0 = by_a1 = by_a2 = by_m0 = by_m1 = by_m2 = 0.0
+    ar_at, ar_near, ar_far = float32(r), float32((1 - s) ** 2), float32((1 + s) ** 2)
+    ma_at, ma_near, ma_far = float32(u), float32((1 - v) ** 2), float32((1 + v) ** 2)
+    a0 = a1 = a2 = m0 = m1 = m2 = float32(0)
     for j in range(len(power)):
         x = cosines[j]
-        inverse = 1 / (m0 + x * (m1 + x * m2))
+        sine, from_r, from_u = _ONE - x * x, x - ar_at, x - ma_at
+        r_squared, u_squared = from_r * from_r, from_u * from_u
+        inverse = _ONE / (ma_near * u_squared + ma_far * sine)
         above = power[j] * inverse
-        below = above * inverse * (a0 + x * (a1 + x * a2))
-        by_a0, by_a1, by_a2 = by_a0 + above, by_a1 + above * x, by_a2 + above * x * x
-        by_m0, by_m1, by_m2 = by_m0 - below, by_m1 - below * x, by_m2 - below * x * x
-    rss = a0 * by_a0 + a1 * by_a1 + a2 * by_a2
-    _chain(gradient[:p], r, s, by_a0, by_a1, by_a2, n / rss)
-    _chain(gradient[p:], u, v, by_m0, by_m1, by_m2, n / rss)
+        below = above * inverse * (ar_near * r_squared + ar_far * sine)
+        a0, a1, a2 = a0 + above * sine, a1 + above * from_r, a2 + above * r_squared
+        m0, m1, m2 = m0 + below * sine, m1 + below * from_u, m2 + below * u_squared
+    rss = (1 - s) ** 2 * a2 + (1 + s) ** 2 * a0
+    _chain(gradient[:p], s, a0, a1, a2, n / rss)
+    _chain(gradient[p:], v, m0, m1, m2, -n / rss)
     return n * log(rss)
 
 
 @inner
-def _chain(
-    out: Floats, r: float, s: float, by0: float, by1: float, by2: float, weight: float
-) -> None:
-    """The derivatives by r and s, from those by the squared gain's coefficients of 1, x and x²."""
-    out[0] = 2 * weight * (1 - s) ** 2 * (r * by0 - by1)
+def _chain(out: Floats, s: float, by0: float, by1: float, by2: float, weight: float) -> None:
+    """The derivatives by r and s, from the weighted sums of 1 − x², x − r and (x − r)²."""
+    out[0] = -2 * weight * (1 - s) ** 2 * by1
     if len(out) > 1:
-        out[1] = 2 * weight * ((1 + s) * by0 - 2 * by2 - (1 - s) * r * (r * by0 - 2 * by1))
+        out[1] = 2 * weight * ((1 + s) * by0 - (1 - s) * by2)
 
 
 @inner
 def _descend(
-    work: Work, n: int, search: Search, s: int, bar: float, power: Singles, cosines: Floats
+    work: Work, n: int, search: Search, s: int, bar: float, power: Singles, cosines: Singles
 ) -> float:
     """Move optimum s downhill by BFGS and return its deviance. Give up if `bar` is out of reach.
 
@@ -505,7 +584,7 @@ def _twin(search: Search, s: int) -> int:
 
 
 @inlined
-def _screen(work: Work, n: int, search: Search, power: Singles, cosines: Floats) -> int:
+def _screen(work: Work, n: int, search: Search, power: Singles, cosines: Singles) -> int:
     """Move the new starts downhill on Whittle's deviance, and keep those that end near the lowest.
 
     Return the place of the lowest.
@@ -538,7 +617,7 @@ def _search(
     turn: int,
     last: int,
     power: Singles,
-    cosines: Floats,
+    cosines: Singles,
 ) -> tuple[int, float]:
     """Fit the optima that may be the best. Return the best one's place, or −1, and its deviance.
 
@@ -587,38 +666,36 @@ def _search(
 
 
 @inner
-def _report(work: Work, n: int, estimate: Floats, residuals: Floats) -> None:
-    """Copy out the estimates, with statsmodels' signs, and the residuals."""
+def _add_estimates(work: Work, out: Floats, weight: float) -> None:
+    """Add the regressors' slopes and the ARMA terms, with statsmodels' signs."""
     q, regressors = work.q, len(work.data) - 1
-    last = q + regressors
-    for j in range(regressors):
-        estimate[j] = -work.basis[last, q + j]
+    _add(out[:regressors], -weight, work.basis[q + regressors][q:])
     at = regressors
     for f in range(4):
         for k in range(1, work.orders[f] + 1):
-            estimate[at] = work.factors[f, k] if f % 2 == MA else -work.factors[f, k]
+            out[at] += weight * work.factors[f, k] * (1 if f % 2 == MA else -1)
             at += 1
-    _shocks(work, last, residuals[:n])
 
 
 @inner
-def _shocks(work: Work, column: int, out: Floats) -> None:
-    """The shocks expected given a column, scaled so that their squares sum to its RSS."""
+def _add_shocks(work: Work, column: int, out: Floats, weight: float) -> None:
+    """Add the shocks expected given a column, scaled so that their squares sum to its RSS."""
     p, q, phi = work.p, work.q, work.polynomials[AR]
-    _copy(out, work.x[column][q:])
+    shocks, x = work.spare[0][: len(out)], work.x[column]
+    _copy(shocks, x[q:])
     for lag in range(1, p + 1):
         first = max(lag - q, 0)
-        _add(out[first:], phi[lag], work.x[column][q + first - lag :])
+        _add(shocks[first:], phi[lag], x[q + first - lag :])
     for t in range(p - q - 1, -1, -1):  # these have no p rows before them
-        out[t] = work.dual[column, q + t] - _dot(phi[1 : p + 1], out[t + 1 :])
-    _add(out, sqrt(work.rss[column] / (_dot(out, out) + 1e-300)) - 1, out)
+        shocks[t] = work.dual[column, q + t] - _dot(phi[1 : p + 1], shocks[t + 1 :])
+    _add(out, weight * sqrt(work.rss[column] / (_dot(shocks, shocks) + 1e-300)), shocks)
 
 
 @inlined
 def _infer(
     work: Work, n: int, pacf: Floats, details: Details, slot: int, scores: Floats, gradient: Floats
 ) -> None:
-    """Fill in a row of Details by differences of the gradient, and leave `work` at `pacf`.
+    """Fill in a row of Details by differences of the gradient. `work` must come in at `pacf`.
 
     Forward differences are accurate enough for two terms. With more, the Hessian can be nearly
     singular, and they are central.
@@ -627,37 +704,42 @@ def _infer(
     estimate, residuals = details.estimate[slot], details.residuals[slot][:n]
     jacobian, hessian = details.jacobian[slot], details.hessian[slot]
     sides, h = (2, (1 - EDGE) / 5) if k > 2 else (1, 1e-8)
+    last = q + regressors
+    precision = n / work.rss[last]
 
-    def add(row: int, weight: float) -> None:
-        _add(hessian[row][regressors:], weight / 2, gradient)
-        _add(jacobian[row], weight, estimate)
-        _add(scores[row][:n], -weight, residuals)
-
-    for i in range(k):
-        kept = pacf[i]
-        _fill(scores[regressors + i], 0.0)
-        for side in range(sides):
-            pacf[i] = kept + (-h if side else h)
-            _deviance(work, n, pacf, gradient)
-            _report(work, n, estimate, residuals)
-            add(regressors + i, (-1 if side else 1) / (sides * h))
-        pacf[i] = kept
-    _deviance(work, n, pacf, gradient)
-    _report(work, n, estimate, residuals)
-    for i in range(k if sides == 1 else 0):
-        add(regressors + i, -1 / h)
-    variance = work.rss[q + regressors] / n
+    _fill(estimate, 0.0)
+    _add_estimates(work, estimate, 1.0)
+    _add_shocks(work, last, residuals, 1.0)
+    _gradient(work, pacf, gradient)
+    for i in range(regressors + k):
+        _fill(scores[i][:n], 0.0)
+        if i < regressors:
+            _add_shocks(work, q + i, scores[i][:n], 1.0)
+            _copy(jacobian[i][:regressors], work.basis[q + i][q:])
+            hessian[i, i] = work.rss[q + i] * precision
+        elif sides == 1:
+            _add(hessian[i][regressors:], -0.5 / h, gradient)
+            _add(jacobian[i], -1 / h, estimate)
+            _add(scores[i][:n], 1 / h, residuals)
     for j in range(regressors):
-        _shocks(work, q + j, scores[j][:n])
-        _copy(jacobian[j][:regressors], work.basis[q + j][q:])
-        hessian[j, j] = work.rss[q + j] / variance
         if not work.rss[q + j]:
             estimate[j] = np.nan
+
+    for i in range(k):
+        kept, row = pacf[i], regressors + i
+        for side in range(sides):
+            pacf[i], weight = kept + (-h if side else h), (-1 if side else 1) / (sides * h)
+            _deviance(work, n, pacf, gradient)
+            _add(hessian[row][regressors:], weight / 2, gradient)
+            _add_estimates(work, jacobian[row], weight)
+            _add_shocks(work, last, scores[row][:n], -weight)
+        pacf[i] = kept
     for i in range(regressors + k):
+        score = scores[i][:n]
         for t in range(n):
-            scores[i, t] *= residuals[t] / variance
+            score[t] *= residuals[t] * precision
         for j in range(i + 1):
-            details.outer[slot, i, j] = details.outer[slot, j, i] = _dot(scores[i][:n], scores[j])
+            details.outer[slot, i, j] = details.outer[slot, j, i] = _dot(score, scores[j])
 
 
 @inner
@@ -711,7 +793,7 @@ def _fit_windows(
     difference: Floats,
     starts: Floats,
     spectra: Spectra,
-    cosines: Floats,
+    cosines: Singles,
     found: Found,
     details: Details,
     level: Floats,
@@ -736,7 +818,7 @@ def _fit_windows(
         if len(power) and len(power) != tabled:
             tabled = len(power)
             for j in range(tabled):
-                cosines[j] = cos(pi * (j + 1) / tabled)
+                cosines[j] = max(cos(pi * (j + 1) / tabled), _SHORT_OF_PI)
         best, deviance = _search(work, n, search, own, turn, best if turn else 0, power, cosines)
         if best < 0:
             found.loglik[i], turn = -inf, 0
@@ -747,15 +829,15 @@ def _fit_windows(
             found.angles[i, j] = search.angles[best, j]
             elsewhere |= pacf[j] != EDGE * sin(found.angles[i, j])
             pacf[j] = EDGE * sin(found.angles[i, j])
-        if windows.detailed[i]:
-            details.tss[slot] = tss
-            _infer(work, n, pacf, details, slot, scores, search.scratch[1])
-        elif elsewhere:
+        if elsewhere:
             _deviance(work, n, pacf, search.scratch[1])
         found.loglik[i] = -0.5 * (deviance + n * (1 + log(2 * pi / n)))
         _forecast(work, n, windows.future[i], difference, level[: size + 1 + steps])
         for step in range(steps):
             found.forecast[i, step] = level[size + 1 + step] - level[size]
+        if windows.detailed[i]:
+            details.tss[slot] = tss
+            _infer(work, n, pacf, details, slot, scores, search.scratch[1])
 
 
 def _aligned(count: int, length: int) -> Floats:
@@ -763,6 +845,16 @@ def _aligned(count: int, length: int) -> Floats:
     length += -length % 8
     block = np.zeros(count * length + 8)
     return block[-block.ctypes.data % 64 // 8 :][: count * length].reshape(count, length)
+
+
+@njit(cache=True, nogil=True, no_cfunc_wrapper=True)
+def _centre(ret: Floats, ends: Ints, sizes: Ints, rows: Singles) -> None:
+    """Begin each row with a window's returns, less their mean."""
+    for i in range(len(rows)):
+        window, row = ret[ends[i] - sizes[i] : ends[i]], rows[i]
+        mean = _sum(window) / len(window)
+        for t in range(len(window)):
+            row[t] = window[t] - mean
 
 
 def _spectra(windows: Windows, screened: bool) -> Spectra:
@@ -775,16 +867,13 @@ def _spectra(windows: Windows, screened: bool) -> Spectra:
     place = np.arange(len(fresh))
     due = screened & ((place - np.maximum.accumulate(place * fresh)) % SCREEN_EVERY == 0)
     slots, counts = due.cumsum() * due, (windows.sizes + 255) // 256 * 128 * due
-    power = np.zeros((due.sum() + 1, counts.max(initial=0)), np.float32)
+    power = np.zeros((due.sum() + 1, counts.max(initial=0)), float32)
     for count in np.unique(counts[due]).tolist():
         alike = np.flatnonzero(counts == count)
-        for some in np.array_split(alike, len(alike) // 32 + 1):
-            rows = np.zeros((len(some), 2 * count), np.float32)
-            for row, end, size in zip(rows, windows.ends[some], windows.sizes[some], strict=True):
-                ret = windows.ret[end - size : end]
-                row[:size] = ret - ret.sum() / size
-            waves = rfft(rows)[:, 1:]
-            power[slots[some], :count] = waves.real**2 + waves.imag**2
+        for some in np.array_split(alike, len(alike) // 64 + 1):
+            rows = np.zeros((len(some), 2 * count), float32)
+            _centre(windows.ret, windows.ends[some], windows.sizes[some], rows)
+            power[slots[some], :count] = np.abs(rfft(rows))[:, 1:] ** 2
         power[slots[alike], count - 1] /= 2  # π alone has no mirror image
     return Spectra(slots, counts, power)
 
@@ -831,7 +920,9 @@ def fit_windows(
         rss=np.zeros(columns),
         basis=np.zeros((columns, columns)),
         spare=_aligned(2, rows),
+        pulse=_aligned(1, rows)[0],
     )
+    work.pulse[0] = 1.0
     work.data[: int(drift), q:] = 1.0
     search = Search(
         tolerance,
@@ -858,9 +949,9 @@ def fit_windows(
         residuals=np.zeros((detailed, windows.sizes[windows.detailed].max(initial=0))),
         tss=np.full(detailed, np.nan),
     )
-    level, scores = np.zeros(rows), np.zeros((terms, rows))
+    level, scores = np.zeros(rows), _aligned(terms, rows)
     spectra = _spectra(windows, screened)
-    cosines = _aligned(1, spectra.power.shape[1])[0]
+    cosines = _aligned(1, spectra.power.shape[1])[0].view(float32)
     _fit_windows(
         work, search, windows, difference, starts, spectra, cosines, found, details, level, scores
     )

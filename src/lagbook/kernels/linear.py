@@ -4,11 +4,13 @@ A row of data is `values[start : start + 1 + k]`: the target, then k regressors.
 so an autoregression needs no matrix of lags. A window is a slice `starts[lo:hi]`.
 """
 
-from math import log, sqrt
+from math import isfinite, log, sqrt
 
 import numpy as np
 from numba import njit, uint64
 from numpy.typing import NDArray
+
+from lagbook.kernels.lanes import LANES, load, repeated, store, total
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -23,6 +25,11 @@ ILL_CONDITIONED = 1e-5
 EXACTLY_FITTED = 1e-9
 """How near 1 the leverage of a row is that the fit passes through whatever its value."""
 RIDGE_GRID = 10.0 ** np.arange(-8.0, 3.9, 0.25)
+_OVER_SHIFTS = 1 / (2 * RIDGE_GRID)
+DIAGONAL, BESIDE, SCALE = 2, 3, 4
+"""The rows of `work` for a tridiagonal matrix, and for the reflections that made it."""
+_BLOCK = 256
+"""So many rows at a time are copied out to be multiplied."""
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
 kernel = njit(cache=True, **_OPTIONS)
@@ -34,10 +41,10 @@ ZERO = np.int64(0)  # a literal 0 would compile each callee a second time
 @small
 def _dot(a: Floats, i: int, b: Floats, j: int, lo: int, hi: int) -> float:
     """a[i, lo:hi] · b[j, lo:hi]"""
-    total = 0.0
+    summed = 0.0
     for m in range(uint64(lo), uint64(hi)):
-        total += a[i, m] * b[j, m]
-    return total
+        summed += a[i, m] * b[j, m]
+    return summed
 
 
 @small
@@ -45,6 +52,15 @@ def _add(a: Floats, i: int, weight: float, b: Floats, j: int, lo: int, hi: int) 
     """a[i, lo:hi] += weight · b[j, lo:hi]"""
     for m in range(uint64(lo), uint64(hi)):
         a[i, m] += weight * b[j, m]
+
+
+@part
+def _padded(rows: int, columns: int) -> Floats:
+    """Zeros, in rows of whole lanes that each begin a cache line."""
+    width = columns + -columns % LANES
+    block = np.zeros(rows * width + LANES)
+    first = -np.int64(block.ctypes.data) % 64 // 8
+    return block[first : first + rows * width].reshape((rows, width))
 
 
 # One window, by QR
@@ -84,6 +100,32 @@ def _qr_fit(values: Floats, starts: Ints, k: int, intercept: int) -> tuple[Float
     return q, inverse, inverse[p]
 
 
+@part
+def _influence(q: Floats, inverse: Floats, errors: int, sigma: float) -> Floats:
+    """Each row's influence on each estimate: X(XᵀX)⁻¹, weighted by the row's error."""
+    p, n = len(q) - 1, q.shape[1]
+    influence, free, weight = np.zeros((p, n)), np.ones(n), np.empty(n)  # free: 1 − leverage
+    for j in range(p):
+        for i in range(n):
+            free[i] -= q[j, i] * q[j, i]
+    for i in range(n):
+        weight[i] = sigma if errors == CLASSICAL else q[p, i]
+        if errors == HC3:
+            weight[i] /= max(free[i], EXACTLY_FITTED)
+    for j in range(p):
+        square = 0.0
+        for m in range(j, p):
+            _add(influence, j, inverse[m, j], q, m, ZERO, n)
+            square += inverse[m, j] ** 2
+        for i in range(n):
+            value = influence[j, i]
+            # A row that alone fixes an estimate has no residual to measure its error by.
+            if errors != CLASSICAL and free[i] < EXACTLY_FITTED:
+                value = np.nan if value * value > 1e-10 * square else 0.0
+            influence[j, i] = value * weight[i]
+    return influence
+
+
 @kernel
 def least_squares(
     values: Floats, starts: Ints, lo: Ints, hi: Ints, orders: Ints, intercept: int, errors: int,
@@ -103,43 +145,25 @@ def least_squares(
             estimate[w, j] = beta[j] if inverse[j, j] != 0 else np.nan
         sigma = sqrt(_dot(q, p, q, p, ZERO, n) / (n - rank))
 
-        # Each row's influence on each estimate: X(XᵀX)⁻¹, weighted by the row's error.
-        influence = np.zeros((p, n))
-        for j in range(p):
-            for m in range(j, p):
-                _add(influence, j, inverse[m, j], q, m, ZERO, n)
+        influence = _influence(q, inverse, errors, sigma)
         for i in range(n):
             residuals[w, i] = q[p, i]
-            leverage = 0.0
-            for j in range(p):
-                leverage += q[j, i] ** 2
-            weight = sigma if errors == CLASSICAL else q[p, i]
-            if errors == HC3:
-                weight /= max(1 - leverage, EXACTLY_FITTED)
-            for j in range(p):
-                # A row that alone fixes an estimate has no residual to measure its error by.
-                if errors != CLASSICAL and 1 - leverage < EXACTLY_FITTED:
-                    column = 0.0
-                    for m in range(p):
-                        column += inverse[m, j] ** 2
-                    influence[j, i] = np.nan if influence[j, i] ** 2 > 1e-10 * column else 0.0
-                influence[j, i] *= weight
-
         lags = int(4 * (n / 100) ** (2 / 9)) if errors == HAC else 0
         for lag in range(lags + 1):
-            bartlett = 1 - lag / (lags + 1) if lag else 0.5
             for j in range(p):
-                for m in range(p):
-                    total = 0.0
+                for m in range(p if lag else j + 1):
+                    bartlett = 1 - lag / (lags + 1) if lag or m < j else 0.5
+                    summed = 0.0
                     for i in range(uint64(max(n - lag, 0))):
-                        total += influence[j, i + uint64(lag)] * influence[m, i]
-                    covariance[w, j, m] += bartlett * total
-                    covariance[w, m, j] += bartlett * total
+                        summed += influence[j, i + uint64(lag)] * influence[m, i]
+                    covariance[w, j, m] += bartlett * summed
+                    covariance[w, m, j] += bartlett * summed
 
 
 # One window, from its moments. `moments` holds mean cross-products of the centred target (row and
 # column 0) and the standardised regressors. `chosen` lists the regressors in `factor`, the lower
 # Cholesky factor, whose diagonal is stored as reciprocals. Solutions go to work[0], in that order.
+# All three have rows of whole lanes.
 
 
 @part
@@ -169,50 +193,111 @@ def _backward(factor: Floats, k: int, work: Floats) -> None:
         _add(work, ZERO, -work[0, i], factor, i, ZERO, i)
 
 
+@small
+def _lanes_dot(a: Floats, i: int, b: Floats, j: int, first: int) -> float:
+    """a[i, first:] · b[j, first:], where `first` begins a block of lanes."""
+    sums = repeated(0.0)
+    for m in range(first, a.shape[1], LANES):
+        sums = sums + load(a, (i, m)) * load(b, (j, m))
+    return total(sums)
+
+
+@small
+def _lanes_add(a: Floats, i: int, weight: float, b: Floats, j: int, first: int) -> None:
+    """a[i, first:] += weight · b[j, first:], likewise."""
+    for m in range(first, a.shape[1], LANES):
+        store(a, (i, m), load(a, (i, m)) + weight * load(b, (j, m)))
+
+
 @part
-def _ridge_penalty(moments: Floats, freedom: int, a: Floats, work: Floats) -> float:
-    """The λ on the grid with the highest marginal likelihood.
+def _tridiagonalise(a: Floats, work: Floats) -> None:
+    """Make a symmetric matrix tridiagonal by Householder's reflections, which leave axis 0 alone.
 
-    Householder reflections make the moments tridiagonal. After that, each λ's determinant and
-    penalised residual variance come from one short recursion.
+    Reflection j is I − work[SCALE, j]·uuᵀ, and its u is left in a[j]. It takes uwᵀ + wuᵀ from the
+    rows below, in the same pass over them that multiplies them by the next u.
     """
-    size = len(moments)
-    for i in range(size):
-        for j in range(size):
-            a[i, j] = moments[i, j]
-    for j in range(size - 1):
-        lo = j + 1
-        square = _dot(a, j, a, j, lo, size)
-        a[lo, j] = square  # the squared off-diagonal entry
-        if square > 1e-200:
-            a[j, lo] += sqrt(square) if a[j, lo] > 0 else -sqrt(square)
-            scale = 2 / _dot(a, j, a, j, lo, size)
-            for i in range(lo, size):
-                work[0, i] = scale * _dot(a, i, a, j, lo, size)
-            _add(work, ZERO, -0.5 * scale * _dot(work, ZERO, a, j, lo, size), a, j, lo, size)
-            for i in range(lo, size):
-                u, v = a[j, i], work[0, i]
-                for m in range(uint64(lo), uint64(size)):
-                    a[i, m] -= u * work[0, m] + v * a[j, m]
+    size, width = a.shape[0], a.shape[1]
+    for m in range(width):
+        work[0, m] = 0.0  # w
+    for j in range(size):
+        u, lo, first = max(j - 1, 0), j + 1, j // LANES * LANES
+        u_j, w_j = a[u, j] * (j > 0), work[0, j]
+        for m in range(first, width, LANES):
+            store(a, (j, m), load(a, (j, m)) - u_j * load(work, (0, m)) - w_j * load(a, (u, m)))
+        work[DIAGONAL, j] = a[j, j]
+        for m in range(first, lo):
+            a[j, m] = 0.0
+        length = sqrt(_lanes_dot(a, j, a, j, first))
+        work[BESIDE, j] = work[SCALE, j] = 0.0
+        if length > 1e-100:
+            work[SCALE, j] = 1 / (length * (length + abs(a[j, lo])))
+            work[BESIDE, j] = -length if a[j, lo] > 0 else length
+            a[j, lo] -= work[BESIDE, j]
+        first = lo // LANES * LANES
+        for m in range(first, width, LANES):
+            us, ws, product = load(a, (u, m)), load(work, (0, m)), repeated(0.0)
+            for i in range(uint64(lo), uint64(size)):
+                row = load(a, (i, m)) - a[u, i] * ws - work[0, i] * us
+                store(a, (i, m), row)
+                product = product + a[j, i] * row
+            store(work, (1, m), work[SCALE, j] * product)
+        along = 0.5 * work[SCALE, j] * _lanes_dot(work, ZERO + 1, a, j, first)
+        for m in range(first, width, LANES):
+            store(work, (0, m), load(work, (1, m)) - along * load(a, (j, m)))
 
+
+@part
+def _ridge_penalty(size: int, freedom: int, work: Floats) -> float:
+    """The λ on the grid with the highest marginal likelihood, for tridiagonal moments.
+
+    Each λ's determinant and penalised residual variance come from one short recursion.
+    """
     count = len(RIDGE_GRID)
     carried, product, log_determinant = 0, 1, 2
     grid = np.zeros((3, count))
+    grid[product] = 1.0
     for j in range(size - 1, 0, -1):
+        diagonal, square = work[DIAGONAL, j], work[BESIDE, j - 1] ** 2
         for g in range(count):
-            pivot = a[j, j] + 2 * RIDGE_GRID[g] - grid[carried, g]
-            grid[carried, g] = a[j, j - 1] / pivot
-            grid[product, g] = (grid[product, g] or 1.0) * pivot / (2 * RIDGE_GRID[g])
-        if j % 24 == 1:  # take logs now and then, before the product overflows
+            pivot = diagonal + 2 * RIDGE_GRID[g] - grid[carried, g]
+            grid[carried, g] = square / pivot
+            grid[product, g] *= pivot * _OVER_SHIFTS[g]
+        if j % 25 == 1:  # take logs now and then, before the product overflows
             for g in range(count):
                 grid[log_determinant, g] += log(grid[product, g])
                 grid[product, g] = 1.0
     best, penalty = np.inf, RIDGE_GRID[-1]
     for g in range(count):
-        deviance = freedom * log(max(a[0, 0] - grid[carried, g], 1e-300)) + grid[log_determinant, g]
+        variance = max(work[DIAGONAL, 0] - grid[carried, g], 1e-300)
+        deviance = freedom * log(variance) + grid[log_determinant, g]
         if deviance < best:
             best, penalty = deviance, RIDGE_GRID[g]
     return penalty
+
+
+@part
+def _automatic_ridge(moments: Floats, freedom: int, work: Floats) -> tuple[float, float]:
+    """Leave the slopes in work[1]. Gives λ and the hat matrix's trace, and uses up `moments`."""
+    size = len(moments)
+    _tridiagonalise(moments, work)
+    penalty = _ridge_penalty(size, freedom, work)
+    carried = 0.0
+    for j in range(size - 1, 0, -1):
+        work[0, j] = 1 / (work[DIAGONAL, j] + 2 * penalty - carried)  # the pivots' reciprocals
+        carried = work[BESIDE, j - 1] ** 2 * work[0, j]
+    for m in range(work.shape[1]):
+        work[1, m] = 0.0
+    slope, inverse, trace = -1.0, 0.0, 0.0  # inverse: on the diagonal of (T + 2λI)⁻¹
+    for j in range(1, size):
+        ratio = work[BESIDE, j - 1] * work[0, j]
+        work[1, j] = slope = -ratio * slope
+        inverse = work[0, j] + ratio * ratio * inverse
+        trace += 1 - 2 * penalty * inverse
+    for j in range(size - 2, -1, -1):
+        first = (j + 1) // LANES * LANES
+        along = work[SCALE, j] * _lanes_dot(work, ZERO + 1, moments, j, first)
+        _lanes_add(work, ZERO + 1, -along, moments, j, first)
+    return penalty, trace
 
 
 @part
@@ -287,25 +372,87 @@ def _lasso(
     return best_level if automatic else penalty
 
 
-# Many windows
+# Many windows. For `size` columns, sums[:size] holds the cross-products about a centre, sums[size]
+# the totals about it, and sums[size + 1] the centre.
 
 
 @small
 def _accumulate(
     values: Floats, starts: Ints, lo: int, hi: int, sign: float, sums: Floats, work: Floats
 ) -> None:
-    """Add rows to, or take them from, the cross-products about the centre.
-
-    For `size` columns, sums[:size] holds the products' lower triangle, sums[size] the totals and
-    sums[size + 1] the centre.
-    """
-    size = sums.shape[1]
+    """Add rows to the sums, or take them away."""
+    size = len(sums) - 2
+    for j in range(size, work.shape[1]):
+        work[0, j] = 0.0
     for i in range(lo, hi):
         for j in range(size):
             work[0, j] = values[uint64(starts[i] + j)] - sums[size + 1, j]
         for j in range(size):
-            _add(sums, j, sign * work[0, j], work, ZERO, ZERO, j + 1)
-        _add(sums, size, sign, work, ZERO, ZERO, size)
+            _lanes_add(sums, j, sign * work[0, j], work, ZERO, ZERO)
+        _lanes_add(sums, size, sign, work, ZERO, ZERO)
+
+
+@part
+def _sum_columns(values: Floats, starts: Ints, intercept: int, sums: Floats) -> None:
+    """Set the sums of some rows. With an intercept, the centre is their mean."""
+    size, n = len(sums) - 2, len(starts)
+    sums[:] = 0.0
+    for j in range(size * intercept):
+        summed = 0.0
+        for i in range(n):
+            summed += values[uint64(starts[i] + j)]
+        sums[size + 1, j] = summed / n
+    columns = np.empty((size, _BLOCK))
+    for first in range(0, n, _BLOCK):
+        block = starts[first : first + _BLOCK]
+        for j in range(size):
+            centre, summed = sums[size + 1, j], 0.0
+            for i in range(len(block)):
+                columns[j, i] = value = values[uint64(block[i] + j)] - centre
+                summed += value
+            sums[size, j] += summed
+            for m in range(j + 1):
+                sums[j, m] += _dot(columns, j, columns, m, ZERO, len(block))
+                sums[m, j] = sums[j, m]
+
+
+@part
+def _sum_lags(values: Floats, starts: Ints, intercept: int, sums: Floats) -> bool:
+    """The same if the columns are lags of one series, where neighbouring sums differ by two terms.
+
+    Gives whether they are, and fewer than three digits cancelled.
+    """
+    size, n = len(sums) - 2, len(starts)
+    for i in range(1, n):
+        if starts[i] != starts[i - 1] - 1:
+            return False
+    series = values[starts[-1] : starts[0] + size]
+    centre = series[:n].mean() * intercept
+    x, summed, peak = np.empty((1, len(series))), 0.0, 0.0
+    for i in range(len(series)):
+        x[0, i] = series[i] - centre
+    for i in range(n):
+        summed += x[0, i]
+    for j in range(size):
+        product = 0.0
+        for i in range(uint64(n)):
+            product += x[0, i] * x[0, i + uint64(j)]
+        sums[j, 0] = sums[0, j] = product
+        for m in range(1, j + 1):
+            change = x[0, n + j - 1] * x[0, n + m - 1] - x[0, j - 1] * x[0, m - 1]
+            sums[j, m] = sums[m, j] = sums[j - 1, m - 1] + change
+        summed += x[0, n + j - 1] - x[0, j - 1] if j else 0.0
+        sums[size, j], sums[size + 1, j] = summed, centre
+        peak = max(peak, sums[j, j])
+        if _cancelled(sums, j, n, peak):
+            return False
+    return True
+
+
+@small
+def _cancelled(sums: Floats, j: int, n: int, peak: float) -> bool:
+    """Whether column j's squares about its mean are three digits below those it was made from."""
+    return sums[j, j] - sums[len(sums) - 2, j] ** 2 / n < 1e-3 * peak
 
 
 @kernel
@@ -318,12 +465,13 @@ def walk(
     beta (windows, 1 + k) gets the intercept and the slopes, zero for those left out.
     means (windows, 1 + k) gets the target's mean and the regressors'.
     facts (windows, 4) gets the target's variance, the number of regressors offered, λ, and the
-    slopes' degrees of freedom (for ridge, in detailed windows only). A NaN penalty is automatic.
+    slopes' degrees of freedom (for ridge, surely in detailed windows only). A NaN penalty is
+    automatic.
     """
     size = beta.shape[1]
     k = size - 1
-    sums, work = np.zeros((size + 2, size)), np.zeros((8, size))
-    moments, factor = np.zeros((size, size)), np.zeros((size, size))
+    sums, work = _padded(size + 2, size), _padded(ZERO + 8, size)
+    moments, factor = _padded(size, size), _padded(size, size)
     chosen = np.empty(size, np.int64)
     scale, peak = 6, 7  # rows of `work`
     old_lo = old_hi = ZERO
@@ -334,17 +482,13 @@ def walk(
         if not afresh:
             _accumulate(values, starts, old_hi, hi[w], 1.0, sums, work)
             _accumulate(values, starts, old_lo, lo[w], -1.0, sums, work)
-            for j in range(size):  # start again once subtraction has cancelled three digits
-                work[peak, j] = max(work[peak, j], sums[j, j])
-                afresh |= sums[j, j] - sums[size, j] ** 2 / n < 1e-3 * work[peak, j]
-        if afresh:
             for j in range(size):
-                for i in range(size + 2):
-                    sums[i, j] = 0.0
-            for i in range(lo[w], hi[w] if intercept else 0):
-                for j in range(size):
-                    sums[size + 1, j] += values[uint64(starts[i] + j)] / n
-            _accumulate(values, starts, lo[w], hi[w], 1.0, sums, work)
+                work[peak, j] = max(work[peak, j], sums[j, j])
+                afresh |= _cancelled(sums, j, n, work[peak, j])
+        if afresh:
+            rows = starts[lo[w] : hi[w]]
+            if not _sum_lags(values, rows, intercept, sums):
+                _sum_columns(values, rows, intercept, sums)
             for j in range(size):
                 work[peak, j] = sums[j, j]
         old_lo, old_hi = lo[w], hi[w]
@@ -354,23 +498,24 @@ def walk(
             variance = sums[j, j] / n - intercept * (sums[size, j] / n) ** 2
             varies = variance > (DEPENDENT * means[w, j]) ** 2
             work[scale, j] = (1 / sqrt(variance) if j else 1.0) if varies else 0.0
-            shift, unit = intercept * sums[size, j] / n, work[scale, j] / n
-            for m in range(uint64(j + 1)):
-                moments[j, m] = (sums[j, m] - shift * sums[size, m]) * unit * work[scale, m]
-            for m in range(uint64(j)):
-                moments[m, j] = moments[j, m]
             chosen[j] = j + 1
             work[1, j] = 0.0
+        for j in range(size):
+            shift, unit = intercept * sums[size, j] / n, work[scale, j] / n
+            for m in range(0, sums.shape[1], LANES):
+                centred = load(sums, (j, m)) - shift * load(sums, (size, m))
+                store(moments, (j, m), centred * unit * load(work, (scale, m)))
+        facts[w, 0] = moments[0, 0]
 
         order, chosen_penalty, freedom, by_qr = k, penalty, 0.0, False
         if method == LASSO:
             chosen_penalty = _lasso(moments, n, penalty, chosen, factor, work)
             for j in range(1, size):
                 freedom += work[1, j] != 0
+        elif method == RIDGE and np.isnan(penalty):
+            chosen_penalty, freedom = _automatic_ridge(moments, n - intercept, work)
         else:
-            if method == RIDGE and np.isnan(penalty):
-                chosen_penalty = _ridge_penalty(moments, n - intercept, factor, work)
-            shift = 2 * chosen_penalty if method == RIDGE else 0.0
+            shift = 2 * penalty if method == RIDGE else 0.0
             pivot = _factor(moments, chosen, ZERO, k, shift, factor)
             by_qr = shift == 0 and pivot < ILL_CONDITIONED
             if method == RIDGE and detailed[w]:  # the hat matrix's trace
@@ -401,8 +546,7 @@ def walk(
             exact = _qr_fit(values, starts[lo[w] : hi[w]], order, intercept)[2]
             for j in range(order + intercept):
                 beta[w, j + 1 - intercept] = exact[j]
-        facts[w, 0], facts[w, 1] = moments[0, 0], order
-        facts[w, 2], facts[w, 3] = chosen_penalty, freedom
+        facts[w, 1], facts[w, 2], facts[w, 3] = order, chosen_penalty, freedom
 
 
 @kernel
@@ -417,3 +561,36 @@ def residuals_of(
             for j in range(uint64(1), uint64(beta.shape[1])):
                 error -= beta[w, j] * values[start + j]
             residuals[w, i] = error
+
+
+@kernel
+def fill_table(
+    target: Floats,
+    terms: Floats,
+    offsets: Ints,
+    lead: int,
+    days: int,
+    table: Floats,
+    complete: Ints,
+) -> int:
+    """Lay out rows of data, and list those without a missing value. Gives how many those are.
+
+    A row's target is the sum of `days` targets of its ticker, the last of them `lead` rows on.
+    `terms` is (terms, rows), and `table` (rows, 1 + terms).
+    """
+    count = 0
+    for ticker in range(len(offsets) - 1):
+        end = offsets[ticker + 1]
+        for row in range(uint64(offsets[ticker]), uint64(end)):
+            value, last = np.nan, row + uint64(lead)
+            if last < uint64(end):
+                value = target[last]
+                for back in range(uint64(1), uint64(days)):
+                    value += target[last - back]
+            table[row, 0] = value
+            for j in range(len(terms)):
+                table[row, j + 1] = terms[j, row]
+                value += terms[j, row]
+            complete[count] = row
+            count += isfinite(value)
+    return count

@@ -162,7 +162,7 @@ class Arima(OfOneSeries):
         if panel.design is not None and exog:
             regressors[:] = [panel.shifted(column, -1) for column in panel.design[:, 0].T]
             future[:] = panel.future(origins.rows, steps)
-        complete, moves = np.isfinite(regressors.sum(axis=0)), panel.ret
+        complete, moves = np.asarray(np.isfinite(regressors).all(axis=0)), panel.ret
         if self.target is not None:
             moves = changes(np.where(complete, self.series(panel), np.nan), panel)
         kept = np.flatnonzero(np.isfinite(moves) & complete)
@@ -171,7 +171,7 @@ class Arima(OfOneSeries):
         sizes = np.minimum(ends - np.searchsorted(kept, panel.offsets[tickers]), self.window)
         return Windows(
             ret=moves[kept],
-            regressors=np.ascontiguousarray(regressors[:, kept]),
+            regressors=regressors.take(kept, axis=1),
             ends=ends,
             sizes=sizes,
             anchors=self._levels(panel, origins, complete),

@@ -197,20 +197,17 @@ def statistics(fits: Fits, intercept: bool) -> Table:
 
 
 def _ljung_box_p(residuals: Floats, n: Ints) -> Floats:
-    centred = residuals - (residuals.sum(axis=1) / n)[:, None]
-    centred[np.arange(residuals.shape[1]) >= n[:, None]] = 0.0
-    statistic = np.zeros(len(n))
-    for lag in range(1, LJUNG_BOX_LAGS + 1):
-        statistic += np.vecdot(centred[:, lag:], centred[:, :-lag]) ** 2 / (n - lag)
-    statistic *= n * (n + 2) / np.vecdot(centred, centred) ** 2
-    return np.where(n > LJUNG_BOX_LAGS, special.chdtrc(LJUNG_BOX_LAGS, statistic), np.nan)
+    from lagbook.kernels.lags import ljung_box
+
+    statistic = np.empty(len(n))
+    ljung_box(residuals, n, LJUNG_BOX_LAGS, statistic)
+    return special.chdtrc(LJUNG_BOX_LAGS, statistic)
 
 
 def inference(fits: Fits) -> Table:
     """The coefficient table's columns, each (detailed, terms)."""
-    freedom = (fits.n - fits.parameters if fits.loglik is None else np.full(len(fits.n), np.inf))[
-        :, None
-    ]
+    by_likelihood = fits.loglik is not None
+    freedom = np.inf if by_likelihood else (fits.n - fits.parameters)[:, None]
     with np.errstate(all="ignore"):
         t = finite(fits.estimate / fits.std_error)
         margin = special.stdtrit(freedom, 0.975) * fits.std_error

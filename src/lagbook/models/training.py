@@ -46,25 +46,26 @@ class Training:
     def of(
         cls, model: OnFormula, panel: Panel, origins: Origins, refits: Refits, lead: int
     ) -> "Training":
+        from lagbook.kernels.linear import fill_table
+
         assert panel.design is not None and panel.target is not None
-        width = 1 + panel.design.shape[2]
-        table = np.empty((len(panel.target), width))
-        table[:, 0], table[:, 1:] = panel.shifted(panel.target, lead), panel.design[:, 0]
-        if model.regression.forecasts in ("return", "change"):
-            for step in range(1, lead):
-                table[:, 0] += panel.shifted(panel.target, step)
-        complete = np.flatnonzero(np.isfinite(table @ np.ones(width)))
+        rows, width = len(panel.target), 1 + panel.design.shape[2]
+        days = lead if model.regression.forecasts in ("return", "change") else 1
+        table, complete = np.empty((rows, width)), np.empty(rows, np.int64)
+        terms = np.ascontiguousarray(panel.design[:, 0].T)
+        count = fill_table(panel.target, terms, panel.offsets, lead, days, table, complete)
+        starts, known_at = complete[:count] * width, complete[:count] + lead
 
         def ending(at: Origins) -> RowWindows:
             return RowWindows.ending(
-                table.ravel(), complete * width, width - 1,
-                known_at=complete + lead, panel=panel, origins=at, window=model.window,
+                table.ravel(), starts, width - 1,
+                known_at=known_at, panel=panel, origins=at, window=model.window,
             )  # fmt: skip
 
         own = ending(origins)
         if model.pooled:
-            rows, lo, hi = _pool(panel, complete + lead, refits.cut_offs, model.window)
-            return cls(table, RowWindows(own.values, (rows - lead) * width, width - 1, lo, hi), own)
+            pool, lo, hi = _pool(panel, known_at, refits.cut_offs, model.window)
+            return cls(table, RowWindows(own.values, (pool - lead) * width, width - 1, lo, hi), own)
         daily = model.refit == "daily"
         return cls(table, own if daily else ending(refits.as_origins(in_detail=False)), own)
 

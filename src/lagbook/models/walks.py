@@ -18,16 +18,17 @@ class Naive(Model):
     kind: Literal["naive"] = "naive"
 
     def fit(self, panel: Panel, origins: Origins, horizons: Ints) -> Fits:
+        from lagbook.kernels.linear import residuals_of
+
         windows = RowWindows.of_series(panel.ret, panel, origins, self.window)
         n = windows.hi - windows.lo
         fits = Fits.blank([], origins, len(horizons), int(n[origins.detailed].max(initial=0)))
         fits.status[n < 2] = Status.TOO_SHORT
         fits.forecast[n >= 2] = 0.0
         fits.n[:] = n[origins.detailed]
-        for slot, origin in enumerate(np.flatnonzero(origins.detailed)):
-            returns = panel.ret[windows.starts[windows.lo[origin] : windows.hi[origin]]]
-            fits.residuals[slot, : len(returns)] = returns
-            fits.tss[slot] = returns @ returns - returns.sum() ** 2 / max(len(returns), 1)
+        lo, hi, errors = windows.lo[origins.detailed], windows.hi[origins.detailed], fits.residuals
+        residuals_of(windows.values, windows.starts, lo, hi, np.zeros((len(lo), 1)), errors)
+        fits.tss[:] = np.vecdot(errors, errors) - errors.sum(axis=1) ** 2 / np.maximum(fits.n, 1)
         return fits
 
 
