@@ -163,7 +163,7 @@ FAULTS = {
         [0],
     ),
     "TYPO": (lambda bars, at: _after_a_dividend(bars, at, listed=0.05, applied=0.005), set(), []),
-    "SPECIAL": (lambda bars, at: _after_a_dividend(bars, at, 0.05, 0.05, paid=0.05), set(), []),
+    "SPECIAL": (lambda bars, at: _after_a_dividend(bars, at, 0.1, 0.1, paid=0.1), set(), []),
     "SPIKE": (lambda bars, at: scaled(bars, at, 1.5), {"spike excluded"}, [0, 1]),
     "STALE": (
         lambda bars, at: untraded_at(bars, slice(at - 1, at + 7), bars.close[at - 1]).assign(

@@ -8,7 +8,7 @@ import pytest
 
 import lagbook
 from lagbook.formula import parse
-from lagbook.formula.overlap import overlap
+from lagbook.formula.overlap import EVERY_HORIZON, overlap
 from tests.book import Book, market, walk
 from tests.night import night
 from tests.own import concerns_of, write
@@ -25,6 +25,13 @@ from tests.own import concerns_of, write
         "I(close - lag(close, 5))": 4,
         "sma(close, 2)": 1,
         "diff(ret)": 1,
+        "I(high - low)": 0,
+        "I((high - low) / close)": 0,
+        "I(high / lag(close))": 0,
+        "diff(log(high))": 1,
+        "I(close / lag(open))": 1,
+        "high": EVERY_HORIZON,
+        "log((high + low) / 2)": EVERY_HORIZON,
         "I(ret + ret_lag2)": 2,
         "log(std(diff(volume), 20))": 20,
     }.items(),
@@ -44,6 +51,12 @@ def test_the_known_part_of_a_target_is_no_skill(formula):
     result = lagbook.regress(formula, walk("A", 400), test_start="2024-01-01")
     assert math.isnan(result.test["oos_r2"])
     assert "known beforehand" in str(result)
+
+
+def test_knowing_the_close_is_no_skill_at_the_next_high():
+    board = lagbook.backtest(market("ABC", 700), kind="ols", formula="high ~ lag(close)").scoreboard
+    assert board[board.ticker.isna() & (board.model != "naive")].rmse_vs_naive.min() < 0.97
+    assert "better" not in set(board.verdict)
 
 
 def test_leaks_on_few_days_are_refused(tmp_path):

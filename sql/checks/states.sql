@@ -69,6 +69,14 @@ judged as (
     left join holds using (ticker)
 )
 
-update internal.tickers set state = new_state, reason = new_reason, remedy = new_remedy
+-- A remedy's command names its ticker, in quotes where a shell needs them.
+update internal.tickers set
+    state = new_state,
+    reason = new_reason,
+    remedy = replace(new_remedy, 'TICKER', if(
+        regexp_full_match(judged.ticker, '[\w@%+=:,./-]+'),
+        judged.ticker,
+        format('''{}''', replace(judged.ticker, '''', '''"''"'''))
+    ))
 from judged
 where tickers.ticker = judged.ticker

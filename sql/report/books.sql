@@ -10,13 +10,18 @@ with largest as (
 ),
 
 due as (
-    select portfolio, target as origin, max(-pnl > var95) as beyond_95, max(-pnl > var99) as beyond_99
+    select portfolio, target as origin, max(pnl) as pnl, max(var95) as var95, max(var99) as var99
     from risk
     where horizon = 1 and target > $day - 15
     group by all
 )
 
-select portfolios.*, riskiest, risk_share, left_out, beyond_95, beyond_99
+-- While a holding's result is missing, that of the others is set against the value at risk.
+select
+    portfolios.*, riskiest, risk_share, left_out,
+    due.pnl is not null as is_whole,
+    -coalesce(due.pnl, if(left_out is null, null, last_pnl)) > due.var95 as beyond_95,
+    -coalesce(due.pnl, if(left_out is null, null, last_pnl)) > due.var99 as beyond_99
 from portfolios
 left join largest using (portfolio)
 left join due using (portfolio, origin)

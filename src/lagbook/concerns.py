@@ -42,10 +42,19 @@ class Group:
 
 def grouped(concerns: Iterable[Concern]) -> list[Group]:
     """Concerns that differ only in their ticker come together, problems before notices."""
-    tickers: dict[Concern, list[str]] = {}
+    alike: dict[Concern, list[Concern]] = {}
     for concern in sorted(concerns, key=lambda concern: concern.severity != "problem"):
-        tickers.setdefault(replace(concern, ticker=None), []).extend(filter(None, [concern.ticker]))
-    return [Group(concern, sorted(names)) for concern, names in tickers.items()]
+        remedy = concern.remedy.replace(f" {shlex.quote(concern.ticker or '')}`", "`")
+        alike.setdefault(replace(concern, ticker=None, remedy=remedy), []).append(concern)
+    return [_group(members) for members in alike.values()]
+
+
+def _group(alike: list[Concern]) -> Group:
+    """Where each has a command that ends in its own ticker, the first one's stands for them all."""
+    first = min(alike, key=lambda concern: concern.ticker or "")
+    likewise = " Do likewise for the others." * any(each.remedy != first.remedy for each in alike)
+    tickers = sorted(each.ticker for each in alike if each.ticker)
+    return Group(replace(first, ticker=None, remedy=first.remedy + likewise), tickers)
 
 
 def sentences(concerns: Iterable[Concern]) -> list[str]:

@@ -3,7 +3,7 @@
 from filelock import FileLock, Timeout
 
 from lagbook import clock
-from lagbook.concerns import Concern
+from lagbook.concerns import Concern, command
 from lagbook.errors import InputError
 from lagbook.store import concerns, schema, unfinished
 from lagbook.store.connection import Connection
@@ -43,10 +43,15 @@ def is_running(workspace: Workspace) -> bool:
 def _future_bars(con: Connection) -> list[Concern]:
     """Some markets are a day ahead of Greenwich."""
     query = "select ticker, last_date from main.tickers where state <> 'unused'"
-    remedy = "Check the clock. If it is right, run `lagbook remove TICKER --from DATE`."
     today = clock.now().date()
     return [
-        Concern("in_the_future", f"the newest bar is of {day}", remedy, ticker, severity="notice")
+        Concern(
+            "in_the_future",
+            f"the newest bar is of {day}",
+            f"Check the clock. If it is right, run {command(f'remove --from {day}', ticker)}.",
+            ticker,
+            severity="notice",
+        )
         for ticker, day in con.execute(query).fetchall()
         if day and (day - today).days > 1
     ]

@@ -12,6 +12,7 @@ from lagbook.errors import InputError
 from lagbook.models.base import Ints
 from lagbook.models.risk import simulate
 from lagbook.models.risk.breaches import basel_zone, kupiec
+from lagbook.models.risk.simulation import CASH_DAYS
 from lagbook.sources.calendars import as_days
 from lagbook.steps.holdings import Holding, after_splits, converted, read_shares, tickers_of
 from lagbook.steps.results import Measured
@@ -169,9 +170,12 @@ def _price_concerns(
         tickers_of(valuation.holdings), book.rows[-1], book.history.offsets[:-1], strict=True
     ):
         state = listings[ticker].state
-        if not valued and not np.nan_to_num(book.history.ret[first : max(row + 1, first)]).any():
+        has_moved = np.nan_to_num(book.history.ret[first : max(row + 1, first)]).any()
+        is_cash = row - first >= CASH_DAYS and book.may_stand_still[row]
+        if not (valued or has_moved or is_cash):
             detail = f"its price has never moved, so the risk of portfolio {name} is not known"
-            yield Concern("holding_missing", detail, "Import more of its prices.", ticker)
+            remedy = "Import more of its prices. If it is cash, give it a price of 1."
+            yield Concern("holding_missing", detail, remedy, ticker)
         elif valued and state not in ("fresh", "unused"):
             day = np.datetime64(int(book.history.day[row]), "D")
             detail = f"it is {state}, and portfolio {name} values it at its close of {day}"

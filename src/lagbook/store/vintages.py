@@ -20,6 +20,8 @@ TOLERANCE = 5e-6
 """Yahoo's adjusted close differs near its seventh digit between identical calls."""
 SUSPECT_MOVE = 0.04
 """If a download takes away a move of this size, it corrects the bar beside it."""
+LONGEST_SLIP = 20
+"""More closes than this that move by one factor were not all misprinted."""
 SMALLEST_SPLIT = np.log(1.2)
 VENDOR_NOISE = 0.005
 """Two vendors' closes of one day may differ by this share."""
@@ -157,6 +159,8 @@ def _is_rescale(
     old, new = overlap.old[:, CLOSE] * overlap.links[:, 0], overlap.new[:, CLOSE]
     start, last = stretch.start, stretch.end - 1
     if previous is None:
+        if start == 0 and _mends_first_bars(overlap, stretch, following):
+            return False
         return not _loses_a_jump(old[start] / overlap.before, new[start] / overlap.before)
 
     def level(of: Stretch) -> Floats:
@@ -175,6 +179,28 @@ def _is_rescale(
         and _loses_a_jump(old[start] / old[start - 1], new[start] / new[start - 1])
         and not _loses_a_jump(overlap.after / old[last], overlap.after / new[last])
     )
+
+
+def _mends_first_bars(overlap: Overlap, first: Stretch, following: Stretch | None) -> bool:
+    """Whether a few first bars that moved alike, by a little, now fit their neighbours better.
+
+    A dividend moves a close so only if it is an adjusted one, and a split moves the volume too.
+    """
+    basis = following or Stretch(0, 0, 1, 1, 1)
+    old, new = overlap.old[:, CLOSE] * overlap.links[:, 0], overlap.new[:, CLOSE]
+    new = new * (overlap.links[following.start, 0] / basis.price if following else 1)
+    if (
+        first.end > LONGEST_SLIP
+        or not VENDOR_NOISE < abs(np.log(new[0] / old[0])) < SMALLEST_SPLIT
+        or abs(first.volume / basis.volume - 1) > VENDOR_NOISE
+        or (overlap.new[first.end : first.end + 1, DIVIDEND:] > 0).any()
+    ):
+        return False
+    was, now = np.abs(np.log(np.array([old[0], new[0]]) / overlap.before))
+    if following or (np.abs(new / overlap.new[:, ADJ] - 1) > VENDOR_NOISE).any():
+        return bool(now < was)
+    left, leaves = np.abs(np.log(overlap.after / np.array([old[-1], new[-1]])))
+    return bool(now < was / 2 and leaves < left / 2)
 
 
 def _loses_a_jump(old_ratio: float, new_ratio: float) -> bool:

@@ -57,12 +57,36 @@ class Code:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """The words in the code's strings and attribute names, such as the columns it reads."""
+        """The words in the strings and attribute names of the class, and of all that it uses."""
         texts = [text for _, text in self.files.values()] or [self.installed]
-        nodes = [node for text in texts if (tree := _tree(text)) for node in ast.walk(tree)]
+        statements = [node for text in texts if (tree := _tree(text)) for node in tree.body]
+        nodes = _reached(self.name.partition(".")[0], statements)
         found = [node.attr for node in nodes if isinstance(node, ast.Attribute)]
         found += [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
         return frozenset(re.findall(r"\w+", " ".join(found)))
+
+
+def _reached(name: str, statements: list[ast.stmt]) -> list[ast.AST]:
+    """The statements' nodes, without the definitions that neither `name` nor the rest refer to."""
+    nodes: list[ast.AST] = []
+    names, unused = {name}, statements
+    while used := [each for each in unused if _defines(each) in (None, *names)]:
+        unused = [each for each in unused if each not in used]
+        nodes += [node for each in used for node in ast.walk(each)]
+        for field_name in ("id", "attr", "name", "value"):
+            names |= {
+                word for node in nodes if isinstance(word := getattr(node, field_name, 0), str)
+            }
+    return nodes
+
+
+def _defines(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.ClassDef(name) | ast.FunctionDef(name):
+            return name
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+    return None
 
 
 def _gather(module: str, folder: Path, files: dict[str, tuple[Path, bytes]]) -> None:

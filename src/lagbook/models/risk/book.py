@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from lagbook.models.bands import History
-from lagbook.models.base import Floats, Ints
+from lagbook.models.base import Bools, Floats, Ints
+
+CASH_PRICES = (1, 10, 100)
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Book:
 
     history: History
     price: Floats
-    """(rows,) adjusted closes, NaN where there is none to believe."""
+    """(rows,) adjusted closes that end at the newest close, NaN where there is none to believe."""
     units: Floats
     """(holdings,) shares, negative if short, and divided by 100 if the price is in pence."""
     powers: Floats
@@ -35,6 +37,12 @@ class Book:
             known = np.searchsorted(self.history.closed_at[priced], self.closes_at, side="right")
             columns.append(np.append(-1, priced)[known])
         return np.column_stack(columns)
+
+    @cached_property
+    def may_stand_still(self) -> Bools:
+        """(rows,) those of an exchange rate, which may be pegged, and those priced like cash."""
+        is_rate = np.arange(len(self.price)) >= self.history.offsets[len(self.units)]
+        return is_rate | np.isin(self.price.round(4), CASH_PRICES)
 
     def on_days(self, values: Floats) -> Floats:
         """(days, tickers) the values of `rows`, NaN before a ticker's first bar."""

@@ -32,7 +32,7 @@ YOUNG_DAYS, YOUNG_CORRELATION = 60, 0.3
 LARGEST = 8
 """No scenario moves a ticker by more than so many times its expected size."""
 CASH_DAYS = 20
-"""A price that has never moved in so many days is taken to be riskless."""
+"""Cash or a pegged rate that has never moved in so many days is taken to be riskless."""
 LEAD_DAYS = 5
 """When exchanges close apart, news reaches them on different days. A scenario sums up to these."""
 
@@ -58,7 +58,8 @@ def simulate(book: Book, origins: Ints, horizons: Ints) -> Risk:
     seen = np.arange(len(book.price)) - book.history.offsets[:-1].repeat(
         np.diff(book.history.offsets)
     )
-    sizes[:, rows] = np.where(np.isnan(sizes) & (seen >= CASH_DAYS), 0, sizes)[:, rows]
+    riskless = np.isnan(sizes) & (seen >= CASH_DAYS) & book.may_stand_still
+    sizes[:, rows] = np.where(riskless, 0, sizes)[:, rows]
     expected = np.roll(book.on_days(sizes[0]), 1, axis=0)
     scaled = np.clip(book.returns / np.maximum(expected, 1e-12), -LARGEST, LARGEST)
 

@@ -26,7 +26,7 @@ def portfolios(scope: Scope) -> Topic | None:
         for row in rows
     ]
     notes = " ".join(note for row in rows for note in _notes(scope, row))
-    judged = all(row["beyond_95"] is not None for row in rows)
+    judged = all(row["is_whole"] for row in rows)
     lead = notes or ("No loss exceeded its value at risk." if judged else "")
     return Topic("books", "Portfolios", lead, items, heads)
 
@@ -39,5 +39,6 @@ def _notes(scope: Scope, row: Row) -> list[str]:
         notes.append(f"{name}'s last day leaves out {listed(row['left_out'])}.")
     if row["beyond_95"]:
         level = 99 if row["beyond_99"] else 95
-        notes.append(f"{name} lost more than its {level}% value at risk.")
+        so_far = "" if row["is_whole"] else " on its other holdings"
+        notes.append(f"{name} lost more than its {level}% value at risk{so_far}.")
     return notes
