@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 3
 BIN := .venv/bin
 
 .PHONY: demo test check bench docs install
@@ -8,8 +9,12 @@ demo: .venv/installed
 
 install: .venv/installed
 
+# Three workers for two cores, since one is often waiting for a schedule, a retry or a server.
+# On the tests' small matrices, the libraries' own threads would only spin against the others.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q src flows tasks sql tests benchmarks
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 check: .venv/installed-dev
 	$(BIN)/ruff check

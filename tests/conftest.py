@@ -19,11 +19,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
+FIRST = ("night", "checks", "false_returns", "serve", "operations", "yahoo", "store", "dask")
+"""Long files go first, so that the workers end together. The first compiles the kernels for all,
+while the next two need none."""
 
 
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes hold the time, and every process must give a test the same name."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 def pytest_collection_finish():

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import cache
 from graphlib import TopologicalSorter
 
 from lagbook import sql
@@ -25,6 +26,7 @@ def built_in() -> set[tuple[str, str, str]]:
     }
 
 
+@cache
 def digest() -> str:
     """Changes whenever a view or a comment does."""
     files = sorted([*sql.FOLDER.glob("views/**/*.sql"), *sql.FOLDER.glob("columns/*.toml")])
