@@ -15,8 +15,9 @@ from lagbook.engine.bars import Bars
 from lagbook.engine.splitting import Wanted, load, split
 from lagbook.errors import InputError
 from lagbook.models.base import RETURN, Bools, Ints, Model, Origins
-from lagbook.models.registry import build, validated
+from lagbook.models.registry import build
 from lagbook.models.tables import Table, Tables, stacked
+from lagbook.validation import validated
 
 log = logging.getLogger("lagbook")
 

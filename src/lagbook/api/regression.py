@@ -12,13 +12,13 @@ from lagbook.errors import InputError
 from lagbook.formula import Formula, Variable
 from lagbook.formula.nodes import Node, Number, calls
 from lagbook.models.base import Bools
-from lagbook.models.registry import validated
 from lagbook.models.regress.analysis import analyse
 from lagbook.models.regress.options import Options
 from lagbook.models.regress.sample import Sample
 from lagbook.sources.calendars import as_days
 from lagbook.store.reading import reader
 from lagbook.store.workspace import Workspace
+from lagbook.validation import validated
 
 
 def regress(formula: str, data: pd.DataFrame, **options: Any) -> RegressionResult | ResultsByTicker:

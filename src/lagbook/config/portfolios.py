@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from lagbook.config.settings import Frozen, Text
-from lagbook.models.registry import validated
+from lagbook.validation import validated
 
 MOST_SHARES = 1e15
 Currency = Annotated[str, StringConstraints(strip_whitespace=True)]

@@ -13,7 +13,8 @@ from lagbook.config.settings import Frozen, Schedule, Settings, Texts, one_or_se
 from lagbook.config.sources import SOURCES, Source
 from lagbook.config.specs import Spec
 from lagbook.errors import InputError, nearest
-from lagbook.models.registry import build, validated
+from lagbook.models.registry import build
+from lagbook.validation import validated
 
 
 class _OwnTickers(Frozen):

@@ -11,7 +11,7 @@ from lagbook.config.secrets import VARIABLE
 from lagbook.config.settings import Count, Frozen, Text, Texts, zone_name
 from lagbook.errors import InputError
 from lagbook.formula.tree import ALIASES
-from lagbook.models.registry import validated
+from lagbook.validation import validated
 from lagbook.variables import BUILT_IN
 
 _KNOWN = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)\s+(\S+)")

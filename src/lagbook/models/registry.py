@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ValidationError
+from typing import Any
 
 from lagbook.errors import InputError, nearest
 from lagbook.models.ar import Ar
@@ -17,6 +15,7 @@ from lagbook.models.plugins.estimator import UsersEstimator
 from lagbook.models.plugins.forecaster import UsersForecaster
 from lagbook.models.regression import Ols, Penalised
 from lagbook.models.walks import Drift, Naive
+from lagbook.validation import validated
 from lagbook.variables import BUILT_IN
 
 KINDS: dict[str, type[Model]] = {
@@ -32,8 +31,6 @@ KINDS: dict[str, type[Model]] = {
     "ets": EtsKind,
     "theta": ThetaKind,
 }
-
-Settings = TypeVar("Settings", bound=BaseModel)
 
 
 def build(settings: Mapping[str, Any], prefix: str = "", folder: Path | None = None) -> Model:
@@ -67,20 +64,3 @@ def _users_class(code: Code, settings: Mapping[str, Any], prefix: str) -> Model:
     shape = UsersEstimator if "formula" in settings else UsersForecaster
     model: UsersClass = validated(shape, settings, prefix)
     return model.with_code(code)
-
-
-def validated(shape: type[Settings], settings: Mapping[str, Any], prefix: str = "") -> Settings:
-    """Settings in the given shape, or an InputError that names the first bad key."""
-    try:
-        return shape.model_validate(dict(settings))
-    except ValidationError as error:
-        problems = error.errors()
-    where = problems[0]["loc"][:1]
-    key = f"{prefix}{where[0]}" if where else prefix.rstrip(".")
-    if problems[0]["type"] == "extra_forbidden":
-        raise InputError(f"{key} is not a setting. {nearest(str(where[0]), shape.model_fields)}")
-    reasons = [p["msg"].removeprefix("Value error, ") for p in problems if p["loc"][:1] == where]
-    reason = ", or ".join(dict.fromkeys(r.replace("Input should", "it should") for r in reasons))
-    if problems[0]["type"] == "value_error" or not where:
-        raise InputError(f"{key}: {reason}" if key else reason)
-    raise InputError(f"{key} cannot be {settings.get(str(where[0]))!r}: {reason}.")
