@@ -16,6 +16,7 @@ def identifier(*parts: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
+@cache
 def read(name: str) -> str:
     return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
@@ -36,6 +37,7 @@ def meanings(relation: str) -> dict[str, str]:
     return usual | particular
 
 
+@cache
 def migrations() -> list[str]:
     """The script that leads to each format version: the files that begin with its number."""
     paths = sorted(FOLDER.glob("migrations/*.sql"))
