@@ -40,6 +40,7 @@ def test_each_night_sends_one_message_that_says_what_the_page_does(book, yahoo, 
     received, notify = inbox
     bars = {"AAPL": traded("AAPL"), "KO": traded("KO", dividends=[148]), "IBM": traded("IBM")}
     bars["AAPL"].loc[148:, PRICES] *= 0.85
+    bars["AAPL"].loc[148, "volume"] *= 5
     follow(book, *bars, more=f"digest = true\n{notify}")
 
     def night(row, *without):

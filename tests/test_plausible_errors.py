@@ -6,11 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lagbook.concerns import sentences
+from lagbook.config import Schedule
 from lagbook.models.plugins.code import Code
 from tests.book import PRICES, log_returns, market, trading_days, walk
 from tests.faults import scaled
 from tests.night import night
-from tests.test_portfolios import concerns, settings
+from tests.test_portfolios import closes, concerns, settings
 
 
 def calm(ticker):
@@ -44,6 +45,25 @@ def test_a_holding_is_worth_its_close_and_only_cash_is_riskless(book):
     assert valued.value[0] == pytest.approx(10 * stock.close.iloc[-1] + 500)
     assert valued.last_pnl[0] == pytest.approx(10 * stock.close.diff().iloc[-1])
     assert {ticker for code, ticker in concerns(book) if code == "holding_missing"} == {"DEAD"}
+
+
+def test_a_cross_rate_is_made_of_two_dollar_rates(book):
+    weekdays = pd.bdate_range(end="2024-06-28", periods=140)
+    rates = [walk("EURUSD=X", weekdays), walk("JPY=X", weekdays)]
+    prices = pd.concat([walk("SAP.DE", trading_days(120, calendar="XETR")), *rates])
+    night(book.from_frame(prices, settings('holdings = { SAP.DE = 2 }\ncurrency = "JPY"')))
+    wide = closes(prices)
+    value = (2 * wide["SAP.DE"] * (wide["EURUSD=X"] * wide["JPY=X"]).shift())[-20:]
+    rows = book.query("from risk where horizon = 1 order by origin")
+    assert_allclose(rows.value, value)
+    assert_allclose(rows.pnl, value.diff().shift(-1))
+
+
+def test_a_schedule_that_never_comes_due_is_bad_settings(book):
+    book.settings('[schedule]\ncron = "0 18 31 4,6 *"')
+    assert "never comes due" in "".join(vars(book.cli("status"))[s] for s in ("stdout", "stderr"))
+    for cron in ("0 18 29 2 *", "0 18 31 4,5 *", "0 18 30 2 1"):
+        assert Schedule(cron=cron).cron == cron
 
 
 def test_stale_tickers_are_named_in_their_remedy_and_hide_no_loss(book):

@@ -62,6 +62,12 @@ class Schedule(Frozen):
         for field, (name, most) in zip(cron.split(), largest.items(), strict=True):
             if any(int(number) > most for number in re.findall(r"(?<![/\d])\d+", field)):
                 raise ValueError(f"the {name} in {cron!r} must be {most} or less.")
+        _, _, days, months, weekday = cron.split()
+        if weekday == "*" and re.fullmatch(r"[\d,-]+ [\d,]+", f"{days} {months}"):
+            earliest = min(map(int, re.findall(r"\d+", days)), default=1)
+            listed = {int(month) for month in re.findall(r"\d+", months)}
+            if earliest > (29 if listed <= {2} else 30 if listed <= {2, 4, 6, 9, 11} else 31):
+                raise ValueError(f"{cron!r} never comes due, as none of its months has that day.")
         return cron
 
     @field_validator("timezone")

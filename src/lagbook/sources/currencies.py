@@ -94,3 +94,13 @@ def rate_between(currency: str, into: str, stored: Collection[str]) -> Rate:
     if "USD" in (currency, into):
         rates.append(Rate(f"{into}=X", 1) if currency == "USD" else Rate(f"{currency}=X", -1))
     return next((rate for rate in rates if rate.ticker in stored), rates[0])
+
+
+def rates_between(currency: str, into: str, stored: Collection[str]) -> tuple[Rate, ...]:
+    """The direct rate, or if only those are stored, each currency's rate against the dollar."""
+    if currency == into:
+        return ()
+    direct = rate_between(currency, into, stored)
+    legs = rate_between(currency, "USD", stored), rate_between("USD", into, stored)
+    crossed = direct.ticker not in stored and all(leg.ticker in stored for leg in legs)
+    return legs if crossed else (direct,)

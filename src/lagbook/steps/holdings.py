@@ -32,8 +32,8 @@ class Holding:
     """None if that is not known."""
     unit: float
     """What 1 of the price is in whole units of its currency: 0.01 for pence."""
-    rate: "Rate | None"
-    """None if it is in the portfolio's currency."""
+    rates: "tuple[Rate, ...]"
+    """Those that together convert it. There is none if it is in the portfolio's currency."""
 
 
 def needed_tickers(run: Run) -> list[str]:
@@ -53,7 +53,7 @@ def tickers_of(holdings: list[Holding]) -> list[str]:
 
 
 def rates_of(holdings: Iterable[Holding]) -> list[str]:
-    return sorted({each.rate.ticker for each in holdings if each.rate})
+    return sorted({rate.ticker for each in holdings for rate in each.rates})
 
 
 def read_shares(run: Run, portfolio: Portfolio) -> dict[str, float]:
@@ -85,7 +85,7 @@ def converted(
     run: Run, portfolio: Portfolio, shares: Mapping[str, float], listings: Mapping[str, Listing]
 ) -> tuple[str, list[Holding]]:
     """The portfolio's currency: as set, or the one that all holdings share, or else USD."""
-    from lagbook.sources.currencies import currency_of_symbol, major, rate_between
+    from lagbook.sources.currencies import currency_of_symbol, major, rates_between
 
     renamed = new_names(run.con)
     currencies_said = {renamed.get(t, t): code for t, code in portfolio.currencies.items()}
@@ -101,8 +101,8 @@ def converted(
     holdings = []
     for ticker, quote in quotes.items():
         currency, unit = major(quote or into)
-        rate = rate_between(currency, into, listings) if currency != into else None
-        holdings.append(Holding(ticker, shares[ticker], quote, unit, rate))
+        rates = rates_between(currency, into, listings)
+        holdings.append(Holding(ticker, shares[ticker], quote, unit, rates))
     return into, holdings
 
 

@@ -106,9 +106,9 @@ def _obstacles(
             remedy = f'Say it in portfolios.{name}, as in currencies = {{ "VOD.L" = "GBp" }}.'
             detail = f"its currency is not known, {lost}"
             yield Concern("not_converted", detail, remedy, each.ticker)
-        elif each.rate and each.rate.ticker not in listings:
+        elif lacking := [rate.ticker for rate in each.rates if rate.ticker not in listings]:
             detail = f"it is quoted in {each.quoted_in} and no rate to {currency} is stored, {lost}"
-            remedy = f"Import or fetch the prices of {each.rate.ticker}."
+            remedy = f"Import or fetch the prices of {lacking[0]}."
             yield Concern("not_converted", detail, remedy, each.ticker)
 
 

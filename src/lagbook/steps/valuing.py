@@ -119,8 +119,8 @@ def value_holdings(
     traded = np.flatnonzero(np.isin(days["day"], bars.day[counted & (price > 0)]))
     powers = np.zeros((len(holdings), len(rates)))
     for place, each in enumerate(holdings):
-        if each.rate:
-            powers[place, rates.index(each.rate.ticker)] = each.rate.power
+        for rate in each.rates:
+            powers[place, rates.index(rate.ticker)] = rate.power
     book = Book(
         history,
         price,
