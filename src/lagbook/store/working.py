@@ -40,6 +40,8 @@ class Store:
             "current_setting('threads')"
         ).fetchall()[0]
         self.con.execute(f"set memory_limit = '{min(usual, (6 + threads) * 300_000_000)}B'")
+        # The long columns of text have few values, so trying this method on them only takes time.
+        self.con.execute("set disabled_compression_methods = 'fsst'")
 
     def attach(self) -> None:
         attach(self.con, self.workspace.working, "lagbook")
