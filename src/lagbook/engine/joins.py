@@ -19,6 +19,12 @@ def find(keys: Ints, wanted: Ints) -> Ints:
     return np.where(keys[at] == wanted, at, -1)
 
 
+def distinct(*runs: Ints) -> Ints:
+    """The ascending union. On values that mostly ascend, it is far quicker than NumPy's."""
+    merged = np.sort(np.concatenate(runs), kind="stable")
+    return merged[np.append(True, merged[1:] != merged[:-1])[: len(merged)]]
+
+
 def taken(values: Any, at: Ints, absent: float = np.nan) -> Floats:
     """The values at some places, of which -1 is none."""
     return np.append(values, absent)[at]

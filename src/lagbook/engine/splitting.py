@@ -9,6 +9,7 @@ import numpy as np
 from lagbook.engine.bars import Bars
 from lagbook.engine.chunks import Chunk, Job
 from lagbook.engine.inputs import Inputs
+from lagbook.engine.joins import distinct
 from lagbook.engine.panels import read_panels
 from lagbook.models.base import Bools, Floats, Ints, Model, Origins, owners_of
 from lagbook.models.refits import periods
@@ -18,6 +19,7 @@ MOST_ORIGINS = 40_000
 MOST_NUMBERS = 25_000_000
 """What a chunk may hold in designs, terms ahead and residuals: 200 MB."""
 FEW_FITS = 200
+"""Fewer than this do not repay a second worker."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,14 @@ def split(bars: Bars, wanted: Mapping[str, Wanted], horizons: Ints, workers: int
         elif each.model.plug_in:
             shares += _by_ticker(bars, {key: each}, horizons, _processes(bars, each, workers))
     rest = {key: w for key, w in wanted.items() if not (w.model.pooled or w.model.plug_in)}
-    return [*shares, *_by_ticker(bars, rest, horizons, 2 * workers if workers > 1 else 1)]
+    fits = sum(len(each.origins.rows) for each in rest.values())
+    return [*shares, *_by_ticker(bars, rest, horizons, workers if fits >= FEW_FITS else 1)]
 
 
 def _processes(bars: Bars, wanted: Wanted, workers: int) -> int:
     """A plug-in's process must import its libraries, which a few fits do not repay."""
     rows = wanted.origins.rows
-    fits = np.unique((bars.owners(rows) << 32) + periods(bars.day[rows], wanted.model.refit))
+    fits = distinct((bars.owners(rows) << 32) + periods(bars.day[rows], wanted.model.refit))
     return workers if len(fits) >= FEW_FITS else 1
 
 
@@ -67,9 +70,9 @@ def _numbers_held(wanted: Wanted, horizons: Ints) -> tuple[int, Floats]:
 
 
 def _by_ticker(
-    bars: Bars, wanted: Mapping[str, Wanted], horizons: Ints, at_least: int
+    bars: Bars, wanted: Mapping[str, Wanted], horizons: Ints, workers: int
 ) -> Iterator[Share]:
-    """Runs of tickers with about equal work."""
+    """Runs of tickers with about equal work, and as many of them for each worker."""
     count, rows = len(bars.tickers), np.diff(bars.offsets)
     origins, numbers = np.zeros(count), np.zeros(count)
     for each in wanted.values():
@@ -83,7 +86,7 @@ def _by_ticker(
     work = np.maximum.reduce([rows / MOST_ROWS, origins / MOST_ORIGINS, numbers / MOST_NUMBERS])[
         busy
     ]
-    pieces = max(at_least, int(np.ceil(work.sum())))
+    pieces = workers * int(np.ceil(work.sum() / workers))
     piece = ((work.cumsum() - work / 2) / (work.sum() or 1) * pieces).astype(int)
     for number in np.unique(piece):
         series = busy[piece == number]
@@ -101,13 +104,13 @@ def _by_period(
     bars: Bars, key: str, wanted: Wanted, horizons: Ints, workers: int
 ) -> Iterator[Share]:
     """A pooled model's shares each hold all its tickers, and some of its refits."""
-    distinct, period = np.unique(
+    every, period = np.unique(
         periods(bars.day[wanted.origins.rows], wanted.model.refit), return_inverse=True
     )
     pieces = int(np.ceil(_numbers_held(wanted, horizons)[1].sum() / MOST_NUMBERS))
     if wanted.model.plug_in:  # a built-in fit costs less than reading its rows
         pieces = max(pieces, workers)
-    piece = period * min(pieces, len(distinct)) // len(distinct)
+    piece = period * min(pieces, len(every)) // len(every)
     for number in np.unique(piece):
         yield Share(np.flatnonzero(wanted.members), {key: wanted.origins.where(piece == number)})
 

@@ -9,7 +9,7 @@ import numpy as np
 from lagbook.config.specs import digest
 from lagbook.engine.columns import Columns
 from lagbook.engine.inputs import Inputs
-from lagbook.engine.joins import rows_at
+from lagbook.engine.joins import distinct, rows_at
 from lagbook.models.bands import SPEC, FitTable, History, bands
 from lagbook.models.base import Ints, owners_of
 from lagbook.models.scoring import picked
@@ -62,10 +62,10 @@ def _bands_at(
 ) -> tuple[Table, FitTable]:
     """A row for each origin, run and horizon, in the order of days; and the new monthly fits."""
     found = rows_at(history.offsets, history.day, wanted["series"], wanted["day"])
-    rows, live_run = np.divmod(np.unique((found << 32) + wanted["live_run"]), 1 << 32)
+    rows, live_run = np.divmod(distinct((found << 32) + wanted["live_run"]), 1 << 32)
     series = owners_of(rows, history.offsets)
     before = np.maximum(rows - 1, history.offsets[series])
-    asked = np.union1d(rows, before)
+    asked = distinct(rows, before)
     made = bands(history, asked, horizons, known)
     at, spread = np.searchsorted(asked, rows), made.volatility / np.sqrt(made.days_a_year)
     by_origin = {

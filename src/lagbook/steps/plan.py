@@ -14,7 +14,7 @@ from lagbook.engine.bars import Bars
 from lagbook.engine.chunks import Chunk
 from lagbook.engine.columns import columns_read
 from lagbook.engine.inputs import StoredInputs
-from lagbook.engine.joins import rows_at
+from lagbook.engine.joins import distinct, rows_at
 from lagbook.engine.splitting import Share, Wanted
 from lagbook.errors import InputError, LagbookError, nearest
 from lagbook.models.base import Bools, Ints, Origins
@@ -210,7 +210,7 @@ def _work(
     stale &= ~stored.is_live
     again = stale & (at >= 0) & (stored.day < held_from[stored.series])
     again &= members[stored.series] | (not spec.model.pooled)
-    origins = np.union1d(rows[untried], at[again])
+    origins = distinct(rows[untried], at[again])
 
     is_fit, stands = stored.horizon == 0, ~stale & stored.is_made
     detailed = np.isin(origins, rows[is_newest]) | _starts_month(bars, origins)
@@ -228,4 +228,4 @@ def _work(
 
 def _starts_month(bars: Bars, rows: Ints) -> Bools:
     month, before = (bars.day[r].astype("M8[D]").astype("M8[M]") for r in (rows, rows - 1))
-    return (month != before) & ~np.isin(rows, bars.offsets)
+    return (month != before) & (rows != bars.offsets[bars.owners(rows)])
