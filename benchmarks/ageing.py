@@ -61,7 +61,8 @@ def fill_ledger(book: Book) -> None:
             con.execute(f"insert into packed.internal.{name} from internal.{name} {order}")
         con.execute("delete from packed.internal.meta where key = 'compact_size'")
     packed.replace(working)
-    timed(book.command("publish"))
+    for _ in range(2):  # so that the spare is of this ledger too
+        timed(book.command("publish"))
 
 
 def aged(folder: Path, tickers: int, models: str) -> dict[int, Book]:
@@ -78,16 +79,16 @@ def aged(folder: Path, tickers: int, models: str) -> dict[int, Book]:
 def ledger(folder: Path, tickers: int, models: str) -> None:
     books = aged(folder, tickers, MODELS[models])
     print(f"\n{tickers:,} tickers, {models}.\n")
-    print("| night | years | file | its steps | over a year's | each step |\n" + "|---" * 6 + "|")
+    print("| night | years | file | time | over a year's | its steps | each |\n" + "|---" * 7 + "|")
     for day, (event, edits) in zip(NIGHTS, EVENTS.items(), strict=True):
-        totals = {}
+        seconds = {}
         for years, book in books.items():
-            timed(save_stocks(book, tickers, day, **edits).command("run"))
+            seconds[years], _ = timed(save_stocks(book, tickers, day, **edits).command("run"))
             steps = timing.steps(book)
-            totals[years] = sum(steps.values())
             print(
-                f"| {event} | {years} | {megabytes(book.published):,.0f} MB | {totals[years]:.2f} s "
-                f"| {totals[years] / totals[1]:.2f}× | {timing.listed(steps)} |",
+                f"| {event} | {years} | {megabytes(book.published):,.0f} MB "
+                f"| {seconds[years]:.2f} s | {seconds[years] / seconds[1]:.2f}× "
+                f"| {sum(steps.values()):.2f} s | {timing.listed(steps)} |",
                 flush=True,
             )
     for book in books.values():
@@ -109,7 +110,7 @@ def waste(folder: Path, tickers: int, nights: int, settings: str = "") -> float:
 
 if __name__ == "__main__":
     asked = timing.options(__doc__, ["ledger", "ledger-defaults", "waste"], [500])
-    with timing.workbench(own_server=True) as scratch:
+    with timing.workbench(own_server=False) as scratch:
         for part, models in zip(("ledger", "ledger-defaults"), MODELS, strict=True):
             for size in asked.tickers if part in asked.parts else ():
                 ledger(scratch, size, models)

@@ -118,24 +118,24 @@ def in_python(book: Book, tickers: int) -> Timings:
 
 
 def on_dask(folder: Path, tickers: int) -> None:
-    """Both ways use every core, so Dask can only win with the cores of other machines."""
+    """The run is held to one core, so that the cluster's workers stand for other machines."""
     from distributed import LocalCluster
 
     plain = plain_workspace(folder / "heavy", tickers)
     heavy = f'{PLAIN}[models.mine]\nkind = "mine:Heavy"'
     print(f"\n| a heavy plug-in, {tickers} tickers | fitting |\n|---|---|")
 
-    def fit(where: str, setting: str) -> None:
+    def fit(where: str, setting: str, *held: str) -> None:
         book = Book(shutil.copytree(plain.root, folder / where)).settings(FILES + setting + heavy)
-        timed(book.command("run"))
+        timed([*held, *book.command("run")])
         print(f"| {where} | {timing.steps(book)['fit']:.2f} s |", flush=True)
 
-    fit("this machine's cores", "")
-    for count in (1, 2):
-        with LocalCluster(
-            n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster:
-            fit(f"Dask, {count} worker{'s' * (count > 1)}", f'dask = "{cluster.scheduler_address}"')
+    one_core = "taskset", "--cpu-list", "0"
+    fit("one core", "", *one_core)
+    with LocalCluster(threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        where = f"one core, with {len(cluster.workers)} Dask workers"
+        fit(where, f'dask = "{cluster.scheduler_address}"', *one_core)
+    fit("every core, without Dask", "")
 
 
 def main() -> None:

@@ -37,4 +37,4 @@ def publish_again(workspace: Workspace) -> str | None:
         about_the_files = ("database_rebuilt", "object_set_aside")
         for line in sentences(c for c in concerns.stored(store.con) if c.code in about_the_files):
             logging.getLogger("lagbook").warning("%s", line)
-        return obstacle
+        return f"{obstacle.detail}. {obstacle.remedy}" if obstacle else None

@@ -35,8 +35,7 @@ def publish(run: Run, outcome: Outcome) -> Outcome:
     """The outcome, with any concern that publishing raised."""
     before = set(concerns.stored(run.con))
     if obstacle := publishing.publish(run.store):
-        problem, _, remedy = obstacle.partition(". ")
-        concerns.replace(run.con, "publish", [Concern("not_published", problem, remedy)])
+        concerns.replace(run.con, "publish", [obstacle])
     raised = [concern for concern in concerns.stored(run.con) if concern not in before]
     if not raised:
         return outcome

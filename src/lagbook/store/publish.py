@@ -30,7 +30,7 @@ class _Foreign(Exception):
 _OBSTACLES = (duckdb.Error, PermissionError, _Foreign)
 
 
-def publish(store: Store) -> str | None:
+def publish(store: Store) -> Concern | None:
     """Publish. If that cannot be done, leave a snapshot for lagbook's own readers and say why.
 
     It may store concerns, about a damaged file or about an analyst's object that was in the way.
@@ -168,23 +168,20 @@ def _swap_in(workspace: Workspace, copy: Path, guard: Connection) -> None:
         recover_leftover_wal(workspace)
 
 
-def _why_not(error: Exception) -> str:
+def _why_not(error: Exception) -> Concern:
     if "No space left" in str(error):  # a snapshot would not fit either
         raise error
+    cause = str(error).partition("\n")[0].rstrip(".")
+    then = ", then run `lagbook publish`. `lagbook sql` has the new rows."
     if isinstance(error, _Foreign):
-        return (
-            "lagbook.duckdb was not updated: it holds runs that are not this workspace's. To go on "
-            "from it, delete the folder .lagbook. To discard it, move it away and run "
-            "`lagbook publish`."
-        )
-    cause = str(error).splitlines()[0]
-    if holder := re.search(r"lock is held in (.*?\(PID \d+\))", cause):
-        problem = f"{holder[1]} has it open for writing. Close that, or connect read-only"
+        cause = "it holds runs that are not this workspace's"
+        remedy = "To go on from it, delete the folder .lagbook. To discard it, move it away and "
+        remedy += "run `lagbook publish`."
+    elif holder := re.search(r"lock is held in (.*?\(PID \d+\))", cause):
+        cause = f"{holder[1]} has it open for writing"
+        remedy = f"Close that, or connect read-only{then}"
     elif isinstance(error, duckdb.ResourceInUseException):
-        problem = "this program has it open for writing. Close that connection"
+        cause, remedy = "this program has it open for writing", f"Close that connection{then}"
     else:
-        problem = f"{cause}. Close whatever has it open, or move it away if it is damaged"
-    return (
-        f"lagbook.duckdb was not updated: {problem}, then run `lagbook publish`. "
-        "`lagbook sql` has the new rows."
-    )
+        remedy = f"Close whatever has it open, or move it away if it is damaged{then}"
+    return Concern("not_published", f"lagbook.duckdb was not updated: {cause}", remedy)
