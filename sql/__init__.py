@@ -33,7 +33,8 @@ def meanings(relation: str) -> dict[str, str]:
     particular: dict[str, str] = {}
     for glossary in _glossaries():
         usual |= {name: text for name, text in glossary.items() if name != "in"}
-        particular |= glossary.get("in", {}).get(relation, {})
+        for relations, comments in glossary.get("in", {}).items():
+            particular |= comments if relation in relations.split() else {}
     return usual | particular
 
 

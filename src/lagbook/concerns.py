@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 MOST_LISTED = 8
+ALL_CLEAR = "Nothing needs attention."
+UNFINISHED = ("run_failed", "run_stopped")
+"""The codes about a command that did not finish."""
 
 
 @dataclass(frozen=True)

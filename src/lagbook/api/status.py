@@ -1,7 +1,7 @@
 """A workspace's state, in a few lines."""
 
 from lagbook import clock, sql
-from lagbook.concerns import sentences
+from lagbook.concerns import ALL_CLEAR, sentences
 from lagbook.steps.attention import current_concerns, is_running
 from lagbook.store.connection import Connection
 from lagbook.store.nights import last_night
@@ -21,7 +21,7 @@ def describe(workspace: Workspace) -> list[str]:
         attention = sentences(current_concerns(workspace, con))
     if is_running(workspace):
         attention.append("A run is under way. These are the results from before it.")
-    return [*lines, "", *(attention or ["Nothing needs attention."])]
+    return [*lines, "", *(attention or [ALL_CLEAR])]
 
 
 def _last_run(con: Connection) -> list[str]:

@@ -1,9 +1,8 @@
 """Targets that are partly known beforehand, such as a sum of days that have mostly passed."""
 
 from lagbook.formula.nodes import MOVING, Call, Node, Variable, calls, walk
-from lagbook.variables import RETURNS
+from lagbook.variables import PRICES, RETURNS
 
-PRICES = ("open", "high", "low", "close", "adj_close")
 _BEFORE_CLOSE = {"open", "high", "low"}
 _OF_DIFFERENCES = ("diff", "std", "sign", "<", "<=", "==", ">=", ">")
 EVERY_HORIZON = 1_000_000

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lagbook.concerns import Concern, Group, grouped, listed
+from lagbook.concerns import ALL_CLEAR, Concern, Group, grouped, listed
 
-ALL_CLEAR = "Nothing needs attention."
-UNFINISHED = ("run_failed", "run_stopped")
 MOST_OF_A_KIND = 2
 
 

@@ -11,8 +11,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from lagbook import clock
+from lagbook.concerns import UNFINISHED
 from lagbook.config import Spec
-from lagbook.report.attention import UNFINISHED, by_kind
+from lagbook.report.attention import by_kind
 from lagbook.report.charts import Axis
 from lagbook.report.pages import compiled, render
 from lagbook.report.scope import Row, Scope

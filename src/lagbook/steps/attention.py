@@ -3,14 +3,12 @@
 from filelock import FileLock, Timeout
 
 from lagbook import clock
-from lagbook.concerns import Concern, command
+from lagbook.concerns import UNFINISHED, Concern, command
 from lagbook.errors import InputError
 from lagbook.store import concerns, schema, unfinished
 from lagbook.store.connection import Connection
 from lagbook.store.nights import schedule_concerns
 from lagbook.store.workspace import Workspace, settings_digest
-
-_OF_THE_MOMENT = ("run_failed", "run_stopped")
 
 
 def current_concerns(workspace: Workspace, con: Connection | None) -> list[Concern]:
@@ -21,7 +19,7 @@ def current_concerns(workspace: Workspace, con: Connection | None) -> list[Conce
         *unfinished.concerns(workspace, is_running=is_running(workspace)),
         *schedule_concerns(workspace),
         *(_future_bars(con) if con else ()),
-        *(concern for concern in stored if concern.code not in _OF_THE_MOMENT),
+        *(concern for concern in stored if concern.code not in UNFINISHED),
     ]
     if workspace.snapshot.exists():
         remedy = "Close what holds it, then run `lagbook publish`."

@@ -12,7 +12,7 @@ from lagbook.engine.inputs import Inputs
 from lagbook.engine.joins import distinct, rows_at
 from lagbook.models.bands import SPEC, FitTable, History, bands
 from lagbook.models.base import Ints, owners_of
-from lagbook.models.scoring import picked
+from lagbook.models.grouping import picked
 from lagbook.models.tables import BAND_COLUMNS, Table
 from lagbook.store import bands as stored
 from lagbook.store.connection import Connection, column

@@ -35,10 +35,7 @@ class SplitSigns(NamedTuple):
 
 
 def listings(con: Connection) -> dict[str, Listing]:
-    rows = con.execute(
-        "select ticker, calendar, currency, state, last_date from internal.tickers "
-        "where last_date is not null and calendar is not null"
-    )
+    rows = con.execute(sql.read("portfolios/listings"))
     return {ticker: Listing(*facts) for ticker, *facts in rows.fetchall()}
 
 
@@ -60,10 +57,7 @@ def bars(con: Connection, tickers: Sequence[str]) -> "Rows":
 
 def trading_days(con: Connection, calendar: str) -> Columns:
     """`day` counts from 1970, and `closes_at` is in seconds."""
-    query = "select (date - date '1970-01-01') as day, closes_at from internal.calendar_days"
-    return con.execute(
-        f"{query} where calendar = ? and is_open order by 1", [calendar]
-    ).fetchnumpy()
+    return con.execute(sql.read("portfolios/trading_days"), [calendar]).fetchnumpy()
 
 
 def split_signs(

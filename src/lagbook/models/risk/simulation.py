@@ -70,7 +70,7 @@ def simulate(book: Book, origins: Ints, horizons: Ints) -> Risk:
         summed = 1 if book.close_together else min(horizon, LEAD_DAYS)
         padded = np.vstack([np.full((summed - 1, scaled.shape[1]), np.nan), scaled])
         scenarios = sliding_window_view(padded, summed, axis=0).sum(axis=2) / np.sqrt(summed)
-        moves, ends = _replay(scenarios, origins, exposure, book.on_days(size)[origins], horizon)
+        moves, ends = _replay(scenarios, origins, exposure, book.on_days(size)[origins])
         own, rates = np.hsplit(moves, [len(book.units)])
         results[horizon] = own + np.einsum("or,hr->oh", rates, book.powers), ends
     parts = worth * results[1][0]
@@ -84,7 +84,7 @@ def _decay(span: int) -> Floats:
 
 
 def _replay(
-    scenarios: Floats, origins: Ints, exposure: Floats, size: Floats, horizon: int
+    scenarios: Floats, origins: Ints, exposure: Floats, size: Floats
 ) -> tuple[Floats, Floats]:
     """How far each ticker moves when the portfolio gains one standard deviation, and the ends.
 
