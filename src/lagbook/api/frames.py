@@ -18,6 +18,7 @@ from lagbook.kernels import rolling
 from lagbook.kernels.hours import Hours
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.sources import calendars
+from lagbook.sources.inferring import infer_calendars
 from lagbook.store import frames
 from lagbook.store.design import Rows
 from lagbook.store.market import Member, Sums
@@ -207,7 +208,7 @@ class FrameInputs(Inputs):
                 raise InputError(
                     f"prices has two rows for {where}. Keep one row for each ticker and day."
                 )
-        names = calendars.choose(
+        names = infer_calendars(
             self.tickers, self.owners, self.day, self._default_calendar, self._years
         )
         for number, name in enumerate(names):

@@ -19,7 +19,7 @@ from lagbook.models.regress.least_squares import dates_for_errors
 from lagbook.models.regress.options import Options
 from lagbook.models.tables import Table
 from lagbook.report.regression import text
-from lagbook.sources.calendars import row_numbers
+from lagbook.sources.inferring import row_numbers
 
 
 class _Shown:

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from lagbook import sql
 from lagbook.concerns import Concern
 from lagbook.sources import calendars
+from lagbook.sources.inferring import infer_calendars
 from lagbook.store import calendars as stored
 from lagbook.store import concerns, schema
 from lagbook.store.connection import Connection
@@ -48,7 +49,7 @@ def _choose(
     # A source that names no exchange has only guessed that the market opens on weekdays.
     asked = [one for one in free if (one.source_calendar or "weekdays").startswith("weekdays")]
     if tickers := [one.ticker for one in asked]:
-        names = calendars.choose(
+        names = infer_calendars(
             tickers,
             *stored.days_of_bars(con, tickers),
             default,
