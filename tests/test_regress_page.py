@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import lagbook
-from lagbook.report.charts import Axis
+from lagbook.report.axis import Axis
 from lagbook.report.regression import ticks
 from tests.book import market
 from tests.browser import opened

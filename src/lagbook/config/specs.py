@@ -1,12 +1,12 @@
 """A model with its name, and what identifies its rows in the ledger."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lagbook.config.secrets import without_secrets
 from lagbook.errors import InputError
+from lagbook.hashing import short_hash
 from lagbook.models.base import Model
 from lagbook.variables import Catalogue
 
@@ -82,7 +82,7 @@ class Spec:
             "variables": {name: mark for name, mark in self.variables.items() if mark},
             "benchmark": "market" in self.variables and _in_order(self.benchmark),
         }
-        return digest(decisive | {name: value for name, value in besides.items() if value})
+        return short_hash(decisive | {name: value for name, value in besides.items() if value})
 
     @property
     def presentation(self) -> str:
@@ -91,11 +91,7 @@ class Spec:
         shown = model.model_dump(
             mode="json", exclude_defaults=True, include=set(model.presentation)
         )
-        return digest([shown, model.regression.names if model.regression else None])
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+        return short_hash([shown, model.regression.names if model.regression else None])
 
 
 def _in_order(tickers: str | Sequence[str] | None) -> list[str]:

@@ -14,7 +14,7 @@ from lagbook import clock
 from lagbook.concerns import UNFINISHED
 from lagbook.config import Spec
 from lagbook.report.attention import by_kind
-from lagbook.report.charts import Axis
+from lagbook.report.axis import Axis
 from lagbook.report.pages import compiled, render
 from lagbook.report.scope import Row, Scope
 from lagbook.report.summary import summarise

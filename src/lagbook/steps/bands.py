@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from lagbook.config.specs import digest
 from lagbook.engine.columns import Columns
 from lagbook.engine.inputs import Inputs
 from lagbook.engine.joins import distinct, rows_at
+from lagbook.hashing import short_hash
 from lagbook.models.bands import SPEC, FitTable, History, bands
 from lagbook.models.base import Ints, owners_of
 from lagbook.models.grouping import picked
@@ -30,7 +30,7 @@ def renewing_bands(
     """
     used = "first_date is not null and state <> 'unused'"
     pool = column(con, f"select ticker from main.tickers where {used} order by ticker")
-    stale = stored.stale_rows(con, digest([SPEC, pool]), pool)
+    stale = stored.stale_rows(con, short_hash([SPEC, pool]), pool)
     places = {ticker: place for place, ticker in enumerate(pool)}
     in_pool = np.array([places.get(ticker, -1) for ticker in tickers], np.int64)[origins["series"]]
     wanted = {

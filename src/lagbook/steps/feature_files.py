@@ -8,9 +8,9 @@ from pathlib import Path
 from lagbook.concerns import Concern
 from lagbook.config.own_variables import EVER_DEFINED, ever_defined, feature_paths
 from lagbook.config.series import may_give
-from lagbook.config.specs import digest
 from lagbook.errors import InputError
 from lagbook.formula.tree import ALIASES
+from lagbook.hashing import short_hash
 from lagbook.steps.price_files import matching
 from lagbook.steps.results import Renewed
 from lagbook.store import concerns, definitions, feature_tables, market, views
@@ -156,11 +156,11 @@ class _Builder:
         con, file = self._con, lineage.file
         series, tickers = self._series_read(lineage), self._tickers(lineage.file.texts)
         timing = self._known_at(lineage, series)
-        fingerprint = digest([[each.fingerprint for each in lineage.files], timing])
+        fingerprint = short_hash([[each.fingerprint for each in lineage.files], timing])
         marks = [(e.name, e.fingerprint) for name in series for e in self._series[name]]
         definition = [fingerprint, [each.data for each in lineage.files], marks]
         stamps = [self._stamps[name] for name in sorted(_GIVEN) if lineage.reads(name)]
-        made_from = digest([definition, stamps, sorted(tickers), views.digest()])
+        made_from = short_hash([definition, stamps, sorted(tickers), views.digest()])
         entries = definitions.entries(con, before)
         is_free = not any(entry.name in self._owners for entry in entries)
         if made_from != before.made_from or before.fault or not is_free:
@@ -172,7 +172,7 @@ class _Builder:
             seen = self._tickers(lineage.texts)
             # A history that has doubled, or a column's first values, may show what was hidden.
             extent = [sorted(set(seen.values())), len(seen).bit_length(), trial.extent()]
-            checked_for = digest([definition, variables, extent])
+            checked_for = short_hash([definition, variables, extent])
             if checked_for != before.checked_for or before.fault:
                 found = trial.examine(seen, lineage.texts & seen.keys())
                 entries = [self._entry(trial, name, found, fingerprint) for name in variables]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lagbook.concerns import Concern
 from lagbook.config.series import Series
-from lagbook.config.specs import digest
 from lagbook.errors import InputError
+from lagbook.hashing import content_hash, short_hash
 from lagbook.sources.files import read_series
 from lagbook.sources.files.series import EVENT
 from lagbook.steps.results import Renewed
@@ -52,13 +52,13 @@ def _load(run: Run, before: Definition, series: Series, reload: bool) -> bool:
     """Whether the file or the settings have changed since the stored rows were read."""
     con, path = run.con, _file(run, series)
     try:
-        content = definitions.content_hash(path)
+        content = content_hash(path)
     except OSError as error:
         raise InputError(
             f"{series.file} cannot be read ({error.strerror}).\nCheck the path and its permissions."
         ) from None
     reading = series.model_dump(mode="json", exclude={"file", "url"})
-    made_from = digest([content, reading, names.new_names(con), run.config.source.name])
+    made_from = short_hash([content, reading, names.new_names(con), run.config.source.name])
     if made_from == before.made_from and not before.fault:
         return False
     values = _values(run, before, series, path)
@@ -145,7 +145,7 @@ def _store(run: Run, definition: Definition, series: Series, values: stored.Valu
             rhythm.name,
             Known.IN_ADVANCE if series.in_advance else Known.AT_INSTANT,
             stored.rows_of(rhythm.name),
-            fingerprint=digest([str(series.timing), _chosen(series)]),
+            fingerprint=short_hash([str(series.timing), _chosen(series)]),
             default=0.0 if series.in_advance else None,
             fault=fault,
             overdue_at=rhythm.overdue_at,

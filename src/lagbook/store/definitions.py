@@ -1,8 +1,6 @@
 """What is remembered of each series and feature file between runs."""
 
-import hashlib
 from dataclasses import astuple, dataclass
-from pathlib import Path
 from typing import Literal
 
 from lagbook.store.catalogue import own_entries, replace_entries
@@ -49,8 +47,3 @@ def forget(con: Connection, definition: Definition) -> None:
     key = [definition.kind, definition.name]
     con.execute("delete from internal.definitions where kind = ? and name = ?", key)
     replace_entries(con, definition.step, [])
-
-
-def content_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -10,11 +10,10 @@ from typing import Any
 
 import duckdb
 
-from lagbook.config.specs import digest
 from lagbook.errors import InputError
+from lagbook.hashing import content_hash, short_hash
 from lagbook.sql import literal
 from lagbook.store.connection import Connection, nodes
-from lagbook.store.definitions import content_hash
 from lagbook.store.guard import require_one_select
 from lagbook.store.parsing import parse_tree, tokens_of
 
@@ -90,7 +89,7 @@ def read_feature(con: Connection, path: Path) -> FeatureFile:
     aliases = {part["alias"].lower() for part in parts if "class" in part and part.get("alias")}
     return FeatureFile(
         name, query, frozenset(relations), frozenset(_texts(parts)), frozenset(aliases),
-        "market" in words, digest(words), digest(contents), frozenset(paths), _reach(parts),
+        "market" in words, short_hash(words), short_hash(contents), frozenset(paths), _reach(parts),
     )  # fmt: skip
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lagbook import sql
-from lagbook.config.specs import Spec, digest
+from lagbook.config.specs import Spec
 from lagbook.errors import InputError
+from lagbook.hashing import short_hash
 from lagbook.models.registry import build
 from lagbook.store.connection import Connection
 from lagbook.variables import BUILT_IN
@@ -43,7 +44,7 @@ def register(
         spec = replace(spec, hash=before.spec if before else spec.identity)
         pool = None
         if spec.reads_other_tickers:
-            pool = digest([sorted(modelled), sorted(spec.tickers or ())])
+            pool = short_hash([sorted(modelled), sorted(spec.tickers or ())])
         if before and (before.presentation, before.pool) != (spec.presentation, pool):
             con.execute(sql.read("ledger/start_over"), [spec.name, spec.hash])
         _store(con, spec, pool)

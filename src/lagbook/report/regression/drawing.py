@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lagbook.models.base import Floats
-from lagbook.report.charts import Axis
+from lagbook.report.axis import Axis
 from lagbook.report.regression import ticks
 
 WIDTH, HEIGHT = 420, 270

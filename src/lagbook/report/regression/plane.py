@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lagbook.models.base import Floats
-from lagbook.report.charts import Axis
+from lagbook.report.axis import Axis
 from lagbook.report.regression import ticks
 from lagbook.report.regression.drawing import (
     BOTTOM,

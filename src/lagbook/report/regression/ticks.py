@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lagbook.report.charts import Axis
+from lagbook.report.axis import Axis
 
 Ticks = list[tuple[str, float]]
 _MOST_DATES = 6

@@ -7,7 +7,7 @@ from lagbook.report.summary.topic import Item, Topic
 
 
 def portfolios(scope: Scope) -> Topic | None:
-    if not (rows := scope.rows("books")):
+    if not (rows := scope.rows("portfolio_summary")):
         return None
     days = rows[0]["horizon"]
     ahead = "next day's 95% VaR" if days == 1 else f"next {days} days' 95% VaR"
