@@ -1,6 +1,5 @@
 """Keeping the stored prices in step with the nightly files."""
 
-import hashlib
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,15 +18,13 @@ from lagbook.steps.price_files import (
 )
 from lagbook.store import concerns, names, nightly_files, prices, refusals
 from lagbook.store.connection import transaction
-from lagbook.store.nightly_files import Shortfall
+from lagbook.store.definitions import content_hash
+from lagbook.store.nightly_files import READ_AGAIN, Shortfall
 from lagbook.store.prices import Merged
 from lagbook.store.runs import Run
 from lagbook.store.tickers import coverage
 
 log = logging.getLogger(__name__)
-
-READ_AGAIN = ""
-"""The signature of a file that was not stored whole. No file has it, so the next run reads it."""
 
 
 def load_changed_files(run: Run) -> int:
@@ -97,8 +94,7 @@ def _signature(file: PriceFile) -> str:
     try:
         if file.path.stat().st_size > MAX_BYTES:
             return "too large"  # the reader says so
-        with file.path.open("rb") as stream:
-            content = hashlib.file_digest(stream, "sha256").hexdigest()
+        content = content_hash(file.path)
     except OSError:
         return "unreadable"  # the reader says why
     said = filter(None, [file.columns, file.calendar])
@@ -112,8 +108,10 @@ def _store(
     con, source = run.con, run.config.source.name
     with transaction(con):
         unfinished = [name for name, reading in readings.items() if UNFINISHED in reading.left_out]
-        nightly_files.find_dropped(con, unfinished)
+        may_have_dropped = nightly_files.find_dropped(con, unfinished)
         merged = store_files(run, readings, source, nightly=True)
+    if not may_have_dropped:
+        return merged, []
     holders = nightly_files.other_holders(con, list(others), merged.refused)
     held, _ = read_files(run, {name: others[name] for name in holders})
     with transaction(con):
@@ -124,6 +122,7 @@ def _store(
             nightly_files.keep_only_replacements(con)
             replaced = prices.merge(run, source, fallback=True, nightly=True).new
             merged += Merged(corrected=replaced, removed=-replaced)
+        nightly_files.forget_dropped(con)
     return merged + Merged(removed=removed), shortfalls
 
 

@@ -108,7 +108,7 @@ def merge(
             merged += Merged(removed=take_out(run))
     if imported:
         removals.let_in(con, whole=False)
-    if stored and not fallback:
+    if not fallback and value(con, "select count(*) from internal.seams"):
         run_script(con, "loading/close_seams")
     if has_both_closes is not None and (
         stored or value(con, "select min(file) <> max(file) from incoming")

@@ -12,6 +12,7 @@ from lagbook import sql
 from lagbook.models.base import Bools, Floats, Ints
 from lagbook.sql import literal
 from lagbook.store import vintages
+from lagbook.store.bars import LINKED, usual_end
 from lagbook.store.connection import Connection, registered, value
 from lagbook.store.design import fetch_rows
 from lagbook.store.runs import Run
@@ -22,7 +23,6 @@ FROM_FILES = ("files", "sample")
 """The sources that are not a vendor's service."""
 TICKERS_AT_A_TIME = 250
 WIDTH = len(FIELDS)
-LINKED = f"({' or '.join(f'{link} <> 1' for link in LINKS)})"
 
 
 def differs(*fields: str) -> str:
@@ -76,8 +76,7 @@ def _of_other_vendor(source: str) -> str:
 def find_unmatched(con: Connection, source: str, *, nightly: bool) -> None:
     """Make the temporary table `unmatched`: the part of `incoming` that may hold anything new."""
     first = value(con, "select min(date) from incoming") or date.max
-    usual_end = value(con, "select mode(last_date) from internal.tickers") or date.min
-    epoch = date.fromordinal(usual_end.toordinal() % 30 + 1)  # whole months before the next day
+    epoch = date.fromordinal(usual_end(con).toordinal() % 360 + 1)  # so that a period ends there
     query = sql.read("loading/unmatched").format(
         fields=", ".join((*FIELDS, "file::varchar") if nightly else FIELDS),
         first=literal(first),

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from lagbook.sources.files.quoting import plain, some
+from lagbook.wording import counted
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Reading:
             for name, header in self.columns.items()
         )
         lines = [
-            f"{plain(self.path.name, 255)}: {self.rows:,} bar{'s' * (self.rows != 1)}, "
+            f"{plain(self.path.name, 255)}: {counted(self.rows, 'bar')}, "
             f"{self.first} to {self.last}",
             f"  tickers: {some(self.tickers)}"
             + (f" (named {plain(self.renamed_from)} in the file)" if self.renamed_from else ""),
