@@ -92,7 +92,7 @@ def test_a_column_of_tickers_and_a_chosen_column(con, saved):
     path = saved("ticker,date,EPS,Sales\nB,2024-01-31,-1,5\nA,2024-01-31,2,6\n")
     reading = read_series(con, path, column="eps")
     assert reading.rows == [("EPS", "A", JAN_31, 2), ("EPS", "B", JAN_31, -1)]
-    assert reading.ignored == ["Sales"]
+    assert reading.columns == ["EPS"]
 
 
 @pytest.mark.parametrize(

@@ -339,6 +339,7 @@ def test_a_volume_is_in_single_shares(con, take, monkeypatch, header, size, care
         ("IBM (volume in millions)\nDate,Close,Volume\n2024-03-04,1.5,45", None, 45e6),
         ("Date,Close,Aantal (x1000)\n2024-03-04,1.5,45", "volume=3", 45_000),
         ("Date,IBM Close,IBM Volume ('000)\n2024-03-04,1.5,45", None, 45_000),
+        ("Date,Close,M\n2024-03-04,1.5,45", "volume=M", 45),
         ("Date,Close,Vol (m)\n2024-03-04,1.5,45M", None, 45e6),
         ("Date,Close_M,Volume_M\n2024-03-04,1.5,45", None, 45),
         ("Date,K.Close,K.Volume\n2024-03-04,1.5,45", None, 45),

@@ -1,9 +1,15 @@
 """Saved files of prices, series and holdings. docs/files.md gives the rules.
 
-`opening` unpacks a file, and `text`, `workbook` or `parquet` shows it as a `Grid` of cells. A
-search finds its `layout`: `headers` and `unnamed` for prices, with `names` and `units`. Then
-`spelling` settles how its `dates`, `instants` and `numbers` are written. `load` lets DuckDB read a
-regular file directly and sends any other through `cells`. `tidy` leaves one bar per ticker and day.
+`reader` takes a price file through these steps:
+
+1. `opening` unpacks it, and `text`, `workbook` or `parquet` shows it as a `Grid` of cells.
+2. `search` finds its `layout`, under `headers` that name a close or in a table that is `unnamed`.
+   They go by the `names`, `labels` and `units` in the header, the user's `columns`, and the
+   `shapes` of the numbers.
+3. `spelling` settles how its `dates`, `instants` and `numbers` are written.
+4. `load` lets DuckDB read a regular file directly, and sends any other through `cells`.
+5. `tidy` leaves one bar per ticker and day, and a `reading` says what was found.
+
 `series` and `holdings` use the same parts for files that hold no prices.
 """
 

@@ -102,6 +102,11 @@ def is_date(cell: str) -> bool:
     return len(parts(cell)) == 3 and bool(_spelled(cell, "dmy") or _spelled(cell, "mdy"))
 
 
+def is_dated(cell: str) -> bool:
+    """Whether a cell is a day, or a month, quarter or year."""
+    return is_date(cell) or period_end(cell) is not None
+
+
 @lru_cache(maxsize=65536)
 def period_end(cell: str) -> date | None:
     """The last day of a month, quarter or year, such as 202401, Jan 2024, 2024-Q1 or 2024."""

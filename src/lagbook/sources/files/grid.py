@@ -1,5 +1,6 @@
 """What the three kinds of file have in common."""
 
+import glob
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from lagbook.errors import InputError
 from lagbook.sources.files.dates import Dates, is_date
 from lagbook.sources.files.layout import Layout
+from lagbook.sql import literal
 
 Row = tuple[int, list[str]]  # its number in the file, and its trimmed cells
 
@@ -69,3 +71,8 @@ def check_size(size: int, limit: int = MAX_BYTES, what: str = "the file") -> Non
         raise InputError(
             f"{what} is over the limit of {limit // 10**6:,} MB. Split it into smaller files."
         )
+
+
+def path_literal(path: Path) -> str:
+    """A path that DuckDB takes for this one file, never for a pattern or a URL."""
+    return literal(glob.escape(str(path.absolute())))

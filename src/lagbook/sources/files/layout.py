@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Protocol
 
 from lagbook.errors import InputError
-from lagbook.sources.files.dates import is_date, period_end
+from lagbook.sources.files.dates import is_date, is_dated
 from lagbook.sources.files.names import VAGUE_TICKERS, key, meaning, rank
 from lagbook.sources.files.numbers import CURRENCIES, is_number
 from lagbook.sources.files.quoting import shown
@@ -16,9 +16,6 @@ HEAD_ROWS = 60  # the header lies within this many rows that are not blank
 
 Head = Sequence[list[str]]  # a file's first rows
 Fields = dict[str, int]  # our name → column
-
-SYMBOL = re.compile(rf"(?!(?:{CURRENCIES})$)[A-Z0-9^][A-Z0-9.^=&:/_-]*(?: [A-Z]{{1,2}}\b.*)?")
-_ROW_NUMBERS = re.compile(r"|index|unnamed\d*|indexlevel\d+")
 
 
 @dataclass(frozen=True)
@@ -74,16 +71,8 @@ def under(column: int, rows: Head) -> list[str]:
     return [row[column] for row in rows if column < len(row) and row[column]]
 
 
-def is_dated(cell: str) -> bool:
-    return is_date(cell) or period_end(cell) is not None
-
-
 def _is_unit(cell: str) -> bool:
     return not key(cell) or bool(re.fullmatch(CURRENCIES, cell))
-
-
-def is_row_number(header: str) -> bool:
-    return bool(_ROW_NUMBERS.fullmatch(key(header)))
 
 
 def numbered(width: int) -> list[str]:

@@ -14,10 +14,9 @@ from lagbook import sql
 from lagbook.errors import InputError
 from lagbook.sources.files import cells
 from lagbook.sources.files.dates import YEARS, Dates
-from lagbook.sources.files.grid import Grid
+from lagbook.sources.files.grid import Grid, path_literal
 from lagbook.sources.files.layout import Fields, Layout
 from lagbook.sources.files.names import VALUES, key
-from lagbook.sources.files.quoting import path_literal
 from lagbook.sql import literal
 
 BARS = "temp.file_bars"  # the bars of the file that is being read

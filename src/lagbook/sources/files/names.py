@@ -40,7 +40,9 @@ NAMES = {
 VALUES = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split", "divisor")
 VAGUE_TICKERS = ("instrument", "stock", "security", "asset", "name")
 LETTERS = {"t": "time", "o": "open", "h": "high", "l": "low", "c": "close", "v": "volume"}
+SYMBOL = re.compile(rf"(?!(?:{CURRENCIES})$)[A-Z0-9^][A-Z0-9.^=&:/_-]*(?: [A-Z]{{1,2}}\b.*)?")
 
+_ROW_NUMBERS = re.compile(r"|index|unnamed\d*|indexlevel\d+")
 # Columns that are never read, and so are no tickers either.
 _OTHER_FIELDS = re.compile(
     r"bid|ask|mid|spread|vwap|turnover|marketcap|shrout|retx?|(log|daily)?returns?|yield|change|chg"
@@ -79,6 +81,14 @@ def meaning(header: str) -> str | None:
 def rank(header: str) -> int:
     """Of two headers with one meaning, the lower rank is the better."""
     return _look_up(header)[1]
+
+
+def is_close(name: str) -> bool:
+    return meaning(name) in ("close", "adj_close")
+
+
+def is_row_number(header: str) -> bool:
+    return bool(_ROW_NUMBERS.fullmatch(key(header)))
 
 
 def is_other_field(header: str) -> bool:

@@ -8,9 +8,8 @@ import duckdb
 
 from lagbook.sources.files import layout
 from lagbook.sources.files.dates import Dates
-from lagbook.sources.files.grid import Direct, Grid, Row
+from lagbook.sources.files.grid import Direct, Grid, Row, path_literal
 from lagbook.sources.files.numbers import Stored
-from lagbook.sources.files.quoting import path_literal
 from lagbook.sql import literal
 
 _NUMERIC = re.compile(r"DOUBLE|FLOAT|DECIMAL\(.*\)|U?[A-Z]*INT(EGER)?")

@@ -1,15 +1,6 @@
-"""A user's paths made safe for SQL, and text for messages."""
+"""A user's text, made short and safe for a message."""
 
-import glob
 from collections.abc import Sequence
-from pathlib import Path
-
-from lagbook.sql import literal
-
-
-def path_literal(path: Path) -> str:
-    """A path that DuckDB takes for this one file, never for a pattern or a URL."""
-    return literal(glob.escape(str(path.absolute())))
 
 
 def plain(text: str, limit: int = 40) -> str:

@@ -11,11 +11,11 @@ from lagbook.sources.files.cells import is_ticker
 from lagbook.sources.files.columns import Columns, parse_columns
 from lagbook.sources.files.dates import Dates
 from lagbook.sources.files.grid import Grid
-from lagbook.sources.files.headers import PriceSearch
 from lagbook.sources.files.names import key
 from lagbook.sources.files.opening import opened
 from lagbook.sources.files.quoting import some
 from lagbook.sources.files.reading import Reading
+from lagbook.sources.files.search import PriceSearch
 from lagbook.sources.files.spelling import date_spelling, decimal_mark
 from lagbook.sources.files.tidy import TwoCloses, no_prices, not_daily_prices, tidy
 from lagbook.sql import identifier, literal
@@ -76,7 +76,7 @@ def _read(
 
     tallies, left_out = load.fill(con, grid, dates, mark, ticker, scratch)
     try:
-        bars = tidy(con, tallies, has_boards=grid.layout.board is not None)
+        tallies = tidy(con, tallies, left_out, has_boards=grid.layout.board is not None)
     except TwoCloses as clash:
         raise InputError(
             f"{clash}{_where(grid, dates, clash)}.\n"
@@ -84,27 +84,27 @@ def _read(
             "Intraday bars are not read."
         ) from None
 
-    renamed_from = None
-    if given and bars.tickers != [given]:
-        if len(bars.tickers) > 1:
+    tickers, renamed_from = [tally.ticker for tally in tallies], None
+    if given and tickers != [given]:
+        if len(tickers) > 1:
             raise InputError(
-                f"the file holds several tickers ({some(bars.tickers)}). Leave out --ticker."
+                f"the file holds several tickers ({some(tickers)}). Leave out --ticker."
             )
         con.execute(f"UPDATE {load.BARS} SET ticker = {literal(given)}")
-        [renamed_from] = bars.tickers
+        tickers, [renamed_from] = [given], tickers
     columns = grid.layout.columns()
     if (divisor := columns.pop("divisor", None)) and "adj_close" not in columns:
         columns["adj_close"] = f"{columns['close']} / {divisor}"
-    if not bars.has_adjusted:
+    if not any(tally.adjusted for tally in tallies):
         del columns["adj_close"]
     return Reading(
         path=path,
-        tickers=[given] if given else bars.tickers,
-        first=bars.first,
-        last=bars.last,
-        rows=bars.rows,
+        tickers=tickers,
+        first=min(tally.first for tally in tallies),
+        last=max(tally.last for tally in tallies),
+        rows=sum(tally.days for tally in tallies),
         columns=columns,
-        left_out=dict(left_out + bars.left_out),
+        left_out=dict(+left_out),
         as_traded=_is_as_traded(columns),
         ignored=grid.layout.ignored(),
         renamed_from=renamed_from,

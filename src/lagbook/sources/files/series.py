@@ -12,20 +12,18 @@ import duckdb
 
 from lagbook.errors import InputError
 from lagbook.sources.files import cells
-from lagbook.sources.files.dates import Dates
+from lagbook.sources.files.dates import Dates, is_dated
 from lagbook.sources.files.grid import Grid, Row
 from lagbook.sources.files.layout import (
     Head,
     Layout,
     check_distinct,
     date_column,
-    is_dated,
-    is_row_number,
     numbered,
     ticker_column,
     under,
 )
-from lagbook.sources.files.names import key, meaning
+from lagbook.sources.files.names import is_row_number, key, meaning
 from lagbook.sources.files.numbers import MISSING, is_number
 from lagbook.sources.files.opening import opened
 from lagbook.sources.files.quoting import plain, shown, some
@@ -48,8 +46,6 @@ class Observation(NamedTuple):
 class SeriesReading:
     columns: list[str]  # the headers that were read and have values, in the file's order
     rows: list[Observation]  # one per column, ticker and date, sorted; never empty
-    ignored: list[str]  # the other headers
-    left_out: dict[str, int]  # reason → rows
 
 
 def read_series(
@@ -73,7 +69,7 @@ def read_series(
     outside a transaction: DuckDB may fail on a file, which would abort one.
     """
     with opened(con, path, _SeriesSearch()) as (grid, _):
-        dates, left_out = date_spelling(grid, date_format), Counter[str]()
+        dates = date_spelling(grid, date_format)
         wanted = [column] if isinstance(column, str) else column
         places = [_place(grid, name) for name in wanted] if wanted else _numeric(grid, dates)
         names = [grid.layout.header[i] for i in places]
@@ -83,8 +79,8 @@ def read_series(
         grid.require_shared_dates()
 
         found: dict[tuple[str, str | None, date], float] = {}
-        rows = _first_table(grid, dates, left_out)
-        for bar in cells.parse(grid, rows, dates, decimal_mark(grid), left_out):
+        rows = _first_table(grid, dates)
+        for bar in cells.parse(grid, rows, dates, decimal_mark(grid), Counter()):
             pairs = zip(groups, bar.values, strict=True) if groups else [(EVENT, 1.0)]
             for name, value in pairs:
                 if value is None or not math.isfinite(value) or value in _MISSING_CODES:
@@ -101,8 +97,6 @@ def read_series(
         return SeriesReading(
             columns=[name for name in (*groups, EVENT) if name in filled],
             rows=sorted(Observation(*place, value) for place, value in found.items()),
-            ignored=grid.layout.ignored(),
-            left_out=dict(left_out),
         )
 
 
@@ -186,15 +180,13 @@ def _numeric(grid: Grid, dates: Dates) -> list[int]:
     return sorted(numeric or (open_ - worded if layout.ticker is None else ()))
 
 
-def _first_table(grid: Grid, dates: Dates, left_out: Counter[str]) -> Iterator[Row]:
+def _first_table(grid: Grid, dates: Dates) -> Iterator[Row]:
     """The body, up to a repeat of the header under which the dates start again or differ."""
-    body, seen = grid.body(), set[date | None]([None])
-    above = None
-    for line, row in body:
+    above, seen = None, set[date | None]([None])
+    for line, row in grid.body():
         day = next(map(dates.parse, under(grid.layout.date, [row])), None)
         repeated = above == grid.layout.header and len(seen) > 1
         if repeated and day in seen and grid.layout.ticker is None:
-            left_out["a later table"] = 1 + sum(1 for _ in body)
             return
         seen.add(day)
         above = row

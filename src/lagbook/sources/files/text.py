@@ -15,10 +15,9 @@ from charset_normalizer import CharsetMatch, from_bytes
 from lagbook.errors import InputError
 from lagbook.sources.files import layout
 from lagbook.sources.files.dates import Dates
-from lagbook.sources.files.grid import Direct, Grid, Row
+from lagbook.sources.files.grid import Direct, Grid, Row, path_literal
 from lagbook.sources.files.names import meaning
 from lagbook.sources.files.numbers import MISSING, number_sql
-from lagbook.sources.files.quoting import path_literal
 from lagbook.sql import literal
 
 SEPARATORS = "\t;|, "  # those that also occur inside cells come last

@@ -1,7 +1,6 @@
 """Leaves one bar per ticker and day in the table. A clean table is only looked at."""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import date
 
 import duckdb
@@ -29,18 +28,10 @@ class TwoCloses(Exception):
         self.ticker, self.day = ticker, day
 
 
-@dataclass(frozen=True)
-class Tidied:
-    tickers: list[str]
-    first: date
-    last: date
-    rows: int
-    left_out: Counter[str]
-    has_adjusted: bool  # False if the column of adjusted closes was empty
-
-
-def tidy(con: duckdb.DuckDBPyConnection, found: list[Tally], has_boards: bool) -> Tidied:
-    left_out = Counter[str]()
+def tidy(
+    con: duckdb.DuckDBPyConnection, found: list[Tally], left_out: Counter[str], has_boards: bool
+) -> list[Tally]:
+    """Gives the tallies of the tickers that have bars, and adds to `left_out`."""
     if has_boards:
         [(left_out[OTHER_BOARD],)] = con.execute(sql.read("files/keep_main_board")).fetchall()
         con.execute(f"ALTER TABLE {BARS} DROP COLUMN board")
@@ -63,14 +54,7 @@ def tidy(con: duckdb.DuckDBPyConnection, found: list[Tally], has_boards: bool) -
             SET close = coalesce(close, adj_close), adj_close = coalesce(adj_close, close)
             WHERE ticker IN ({", ".join(lacking)})
         """)
-    return Tidied(
-        tickers=[tally.ticker for tally in found],
-        first=min(tally.first for tally in found),
-        last=max(tally.last for tally in found),
-        rows=sum(tally.days for tally in found),
-        left_out=+left_out,
-        has_adjusted=any(tally.adjusted for tally in found),
-    )
+    return found
 
 
 def no_prices() -> InputError:

@@ -40,6 +40,10 @@ def without_size(header: str) -> str:
     return _SIZE.sub("", _plain(header)).strip(" _,/-")
 
 
+def bracketed(header: str) -> str:
+    return "".join(_BRACKETED.findall(_plain(header)))
+
+
 def is_money(header: str) -> bool:
     return bool(CURRENCY.search(header) or re.search(r"Currency|元|원", header))
 
@@ -49,7 +53,7 @@ def scales(headers: dict[str, str]) -> dict[str, float]:
 
     The results are single shares, and dividends in the unit of the close.
     """
-    units = {name: "".join(_BRACKETED.findall(_plain(text))) for name, text in headers.items()}
+    units = {name: bracketed(text) for name, text in headers.items()}
     # Beside a price, a single letter or a number among words may mean anything.
     bare = {name: CURRENCY.sub("", unit).strip() for name, unit in units.items()}
     found = {name: size(unit) for name, unit in bare.items() if unit[1:] and not without_size(unit)}

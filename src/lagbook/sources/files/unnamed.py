@@ -3,30 +3,28 @@
 import re
 from itertools import combinations, pairwise
 
-from lagbook.sources.files.dates import Dates, is_date
+from lagbook.sources.files import shapes
+from lagbook.sources.files.dates import Dates, is_date, is_dated
 from lagbook.sources.files.layout import (
-    SYMBOL,
     Fields,
     Head,
     Layout,
     check_distinct,
     date_column,
-    is_dated,
-    is_row_number,
     numbered,
     ticker_column,
     under,
 )
-from lagbook.sources.files.names import LETTERS, VALUES, is_other_field, key, meaning
-from lagbook.sources.files.numbers import is_number
-from lagbook.sources.files.shapes import (
-    FEW_ROWS,
-    MAX_FIELDS,
-    bar_fields,
-    numbers_in,
-    of_one_instrument,
-    tied,
+from lagbook.sources.files.names import (
+    LETTERS,
+    SYMBOL,
+    VALUES,
+    is_other_field,
+    is_row_number,
+    key,
+    meaning,
 )
+from lagbook.sources.files.numbers import is_number
 
 _BAR = ("open", "high", "low", "close", "volume")
 _LONG_WORD = re.compile("[A-Z]{7,}")
@@ -78,54 +76,26 @@ def headerless(head: Head, given: Fields) -> Layout | None:
         fields = {"close": values[0]}
     elif not fields and len(values) in (4, 5):
         fields = dict(zip(_BAR, values, strict=False))
-        if bar_fields(numbers_in(head, values[:4])) != dict(zip(_BAR, values[:4], strict=False)):
+        if shapes.bar_fields(shapes.numbers_in(head, values[:4])) != dict(
+            zip(_BAR, values[:4], strict=False)
+        ):
             return None
-        if _close_comes_first(head, date, [fields["open"], fields["close"]]):
+        if close_comes_first(head, date, [fields["open"], fields["close"]]):
             fields |= {"open": fields["close"], "close": fields["open"]}
     if not values or not {"close", "adj_close"} & set(fields) or max(fields.values()) >= len(first):
         return None
     return Layout(numbered(len(first)), titles, date, ticker, {"": fields})
 
 
-def _close_comes_first(head: Head, date: int, pair: list[int]) -> bool:
+def close_comes_first(head: Head, date: int, pair: list[int]) -> bool:
     """As yfinance orders them. An open lies nearer the close before than a close does the open."""
     dated = {day: row for row in head if (day := Dates().parse("".join(row[date : date + 1])))}
-    ends = numbers_in([dated[day] for day in sorted(dated)], pair)
-    if len(dated) < max(FEW_ROWS, len(head) - 1) or len(ends) < 2:
+    ends = shapes.numbers_in([dated[day] for day in sorted(dated)], pair)
+    if len(dated) < max(shapes.FEW_ROWS, len(head) - 1) or len(ends) < 2:
         return False
     days = list(pairwise(zip(*ends.values(), strict=True)))
     usual = sum(abs(today[0] - before[1]) for before, today in days)
     return usual > 1.5 * sum(abs(today[1] - before[0]) for before, today in days)
-
-
-def likely_columns(head: Head) -> tuple[list[str], dict[str, str]]:
-    """For a refusal: the likeliest header, and the `--columns` that would read the file."""
-    dated = (i for i, row in enumerate(head) if row[1:] and any(map(holds_a_day, row)))
-    if (start := next(dated, None)) is None:
-        return max(head, key=lambda row: sum(meaning(cell) is not None for cell in row)), {}
-    rows = head[start:]
-    header = head[start - 1] if start and any(head[start - 1][1:]) else []
-    date = next(i for i, cell in enumerate(rows[0]) if holds_a_day(cell))
-    known = {i: meaning(cell) for i, cell in enumerate(header)}
-    numbers = numbers_in(rows, [i for i in range(len(rows[0])) if i != date])
-    fields = bar_fields(numbers)
-    if "close" not in fields:
-        prices = [i for i in numbers if not known.get(i) and min(numbers[i]) > 0]
-        prices = [i for i in prices if len(set(numbers[i])) > 1] or prices
-        if len(prices) == 3:  # perhaps a high, a low and a close between them
-            prices = sorted(prices, key=lambda i: sum(numbers[i]))[1:]
-        fields = {"close": prices[0]} if prices else {}
-        if len(numbers) == len(prices) == 2 and tied(*numbers.values()):
-            fields = {"close": prices[not _close_comes_first(rows, date, prices)]}
-    if "close" in known.values():
-        fields = {}
-    if "date" not in known.values():
-        fields = {"date": date} | fields
-    return header or rows[0], {
-        name: header[i] if i < len(header) and header[i] else str(i + 1)
-        for name, i in fields.items()
-        if not known.get(i)
-    }
 
 
 def holds_a_day(cell: str) -> bool:
@@ -134,18 +104,18 @@ def holds_a_day(cell: str) -> bool:
 
 def _behave_as_fields(header: list[str], below: Head, columns: list[int]) -> bool:
     """Whether the columns may be one stock's, such as its open and close in another language."""
-    if len(columns) > MAX_FIELDS:
+    if len(columns) > shapes.MAX_FIELDS:
         return False
-    numbers, doubtful = numbers_in(below, columns), set[int]()
+    numbers, doubtful = shapes.numbers_in(below, columns), set[int]()
     for first, second in combinations(numbers, 2):
         names = header[first], header[second]
-        if not tied(numbers[first], numbers[second]):
+        if not shapes.tied(numbers[first], numbers[second]):
             continue
         if not all(SYMBOL.fullmatch(name) and not _LONG_WORD.fullmatch(name) for name in names):
             return True
-        if len(numbers[first]) >= FEW_ROWS and not _surely_tickers(*names):
+        if len(numbers[first]) >= shapes.FEW_ROWS and not _surely_tickers(*names):
             doubtful |= {first, second}
-    return 2 * len(doubtful) > len(columns) or of_one_instrument(numbers)
+    return 2 * len(doubtful) > len(columns) or shapes.of_one_instrument(numbers)
 
 
 def _surely_tickers(first: str, second: str) -> bool:
