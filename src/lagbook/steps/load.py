@@ -6,19 +6,20 @@ from pathlib import Path
 
 from lagbook.concerns import MOST_LISTED, Concern, command
 from lagbook.errors import InputError
+from lagbook.hashing import content_hash
 from lagbook.sources import sample
 from lagbook.sources.files import MAX_BYTES, Reading, parse_columns
 from lagbook.steps.price_files import (
     UNFINISHED,
     PriceFile,
     matching,
+    name_of,
     read_files,
     staged_rounds,
     store_files,
 )
 from lagbook.store import concerns, names, nightly_files, prices, refusals
 from lagbook.store.connection import transaction
-from lagbook.store.definitions import content_hash
 from lagbook.store.nightly_files import READ_AGAIN, Shortfall
 from lagbook.store.prices import Merged
 from lagbook.store.runs import Run
@@ -82,7 +83,7 @@ def _nightly_files(run: Run) -> tuple[dict[str, PriceFile], list[InputError]]:
         except InputError as error:
             unmatched.append(error)
     return {
-        str(path.relative_to(root) if path.is_relative_to(root) else path): PriceFile(
+        name_of(path.relative_to(root) if path.is_relative_to(root) else path): PriceFile(
             path, None, settings.date_format, columns, calendars.get(path)
         )
         for path in paths

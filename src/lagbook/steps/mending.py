@@ -10,7 +10,7 @@ from lagbook.config import load
 from lagbook.config.calendar_names import calendar_name
 from lagbook.errors import InputError, nearest
 from lagbook.sources.files import Reading, parse_columns
-from lagbook.steps.price_files import PriceFile, matching, read_files, store_files
+from lagbook.steps.price_files import PriceFile, matching, name_of, read_files, store_files
 from lagbook.steps.publish import conclude_edit
 from lagbook.steps.results import Outcome
 from lagbook.store import choices, names, prices, refusals, removals, renames
@@ -63,7 +63,7 @@ def import_files(
         date_format = date_format or run.config.settings.date_format
         alike = len({path.name for path in paths.values()}) < len(paths)
         files = {
-            str(path) if alike else path.name: PriceFile(
+            name_of(path if alike else path.name): PriceFile(
                 path, ticker, date_format, named_columns, calendar
             )
             for path in paths.values()

@@ -1,6 +1,7 @@
 """Reading saved price files together, and storing them in order."""
 
 import glob
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -37,6 +38,11 @@ def matching(root: Path, pattern: str) -> list[Path]:
     if not paths:
         raise InputError(f"No file matches {named}. Check the path and its spelling.")
     return paths
+
+
+def name_of(path: Path | str) -> str:
+    """A file's path as it is stored. Bytes that are not UTF-8 are written as escapes."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def read_files(

@@ -14,8 +14,9 @@ from lagbook.models.risk import simulate
 from lagbook.models.risk.breaches import basel_zone, kupiec
 from lagbook.models.risk.simulation import CASH_DAYS
 from lagbook.sources.calendars import as_days
-from lagbook.steps.holdings import Holding, after_splits, converted, read_shares, tickers_of
+from lagbook.steps.holdings import Holding, converted, read_shares, tickers_of
 from lagbook.steps.results import Measured
+from lagbook.steps.share_splits import after_splits
 from lagbook.steps.valuing import Valuation, value_holdings
 from lagbook.store import concerns, ledger
 from lagbook.store import portfolios as stored
