@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from lagbook.api.backtest_scores import Scorer, actuals_of
 from lagbook.api.prices import Prices
@@ -69,7 +70,7 @@ def backtest(
             'forecast, or set coefficients="daily" for a fit at every origin.'
         )
     bars = Bars.read(data)
-    members = np.isin(bars.tickers, own or bars.tickers)
+    members = np.array([not own or ticker in own for ticker in bars.tickers])
     at = _origins(model, bars, data.observed, members, origins)
     fitted = partial(_fitted, data, bars, at, members, horizons)
     made = fitted(model)
@@ -80,7 +81,8 @@ def backtest(
     forecasts["value"] = forecasts.pop("value")
     forecasts["actual"] = actuals_of(data, bars, model.quantity, forecasts | row)
     scorer = Scorer(bars, model, forecasts | row, fitted)
-    frames = {name: _framed(data, model.kind, table) for name, table in tables.items()}
+    names = pd.array([*data.tickers, model.kind], dtype="str")
+    frames = {name: _framed(data, names, table) for name, table in tables.items()}
     return Results(**frames, _scorer=scorer)
 
 
@@ -98,18 +100,16 @@ def _fitted(
 
 def _origins(model: Model, bars: Bars, usable: Bools, members: Bools, count: int) -> Origins:
     """A ticker with no price at all gets its last row, so that it has a fit that says so."""
-    usable[bars.offsets[1:][np.add.reduceat(usable, bars.offsets[:-1]) == 0] - 1] = True
+    usable[bars.offsets[1:][~np.logical_or.reduceat(usable, bars.offsets[:-1])] - 1] = True
     origins = Origins.last(bars.offsets, usable, count)
     origins.detailed[:] |= model.coefficients == "daily"
     return origins.where(members[bars.owners(origins.rows)])
 
 
-def _framed(data: Prices, name: str, table: Table) -> pd.DataFrame:
+def _framed(data: Prices, names: ExtensionArray, table: Table) -> pd.DataFrame:
+    """`names` are the tickers' and, last, the model's."""
     series = table.pop("series")
-    keys = {
-        "ticker": pd.array(data.tickers, dtype="str").take(series),
-        "model": pd.array([name], dtype="str").take(np.zeros_like(series)),
-    }
+    keys = {"ticker": names.take(series), "model": names.take(np.full_like(series, len(names) - 1))}
     for column in {"origin", "target"} & set(table):
         table[column] = data.labels(table[column])
     return pd.DataFrame(keys | table, copy=False)

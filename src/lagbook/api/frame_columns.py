@@ -29,7 +29,7 @@ def flat(frame: Any) -> pd.DataFrame:
         frame = _as_pandas(frame)
     if frame.columns.nlevels > 1:
         raise InputError("The frame's columns have two levels. Make it long first, with .stack().")
-    frame = frame.rename(columns=str)
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     if not frame.columns.is_unique:
         raise InputError(
             f"The frame has two columns named {frame.columns[frame.columns.duplicated()][0]}."
@@ -53,12 +53,14 @@ def _as_pandas(table: Any) -> pd.DataFrame:
 
 
 def _named(frame: pd.DataFrame, names: tuple[str, ...]) -> Any:
-    fields = [frame[name] for name in frame.columns] + _levels(frame)
-    return next((x for name in names for x in fields if str(x.name).casefold() == name), None)
-
-
-def _levels(frame: pd.DataFrame) -> list[pd.Index]:
-    return [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    for name in names:
+        for own in frame.columns:
+            if own.casefold() == name:
+                return frame[own]
+        for level, own in enumerate(frame.index.names):
+            if str(own).casefold() == name:
+                return frame.index.get_level_values(level)
+    return None
 
 
 def tickers_of(frame: pd.DataFrame) -> Any:
@@ -68,9 +70,11 @@ def tickers_of(frame: pd.DataFrame) -> Any:
 
 def dates_of(frame: pd.DataFrame) -> Any:
     """The column or index level named date, or else the first that holds dates, if any does."""
-    named = _named(frame, _DATE_NAMES)
-    others = [*_levels(frame), *(frame[name] for name in frame.columns)]
-    return named if named is not None else next(filter(_holds_dates, others), None)
+    if (named := _named(frame, _DATE_NAMES)) is not None:
+        return named
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    others = [*levels, *(frame[name] for name in frame.columns)]
+    return next(filter(_holds_dates, others), None)
 
 
 def _holds_dates(values: Any) -> bool:
@@ -96,10 +100,10 @@ def local_dates(column: Any) -> pd.DatetimeIndex:
             f"{column.name or 'The index'} must hold dates, or text like 2024-01-31. "
             "Convert it with pd.to_datetime."
         ) from None
-    dates = pd.DatetimeIndex(column).tz_localize(None)
+    dates = pd.DatetimeIndex(column, copy=False)
     if dates.hasnans:
         raise InputError("Some rows have no date. Drop them first.")
-    return dates
+    return dates.tz_localize(None) if dates.tz else dates
 
 
 def number_tickers(column: Any) -> tuple[Ints, list[str]]:

@@ -403,12 +403,12 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
             break
         reach = int(min(rows, 1.2 * reach * log(1e-20) / log(left))) if left < 1 else rows
 
+    gain = _sum(work.polynomials[MA])
     for column in range(last + 1):
         end, weight = (reach, 1.0) if column < q else (rows, n if column == last else 0.0)
         x = work.x[column][:end]
-        if column == q and work.drift:  # once the impulse has died out, a constant stays constant
-            _divide(work, x[:reach], work.data[0])
-            _fill(x[reach:], x[reach - 1])
+        if column == q and work.drift and gain > 1e-6:
+            _fill(x, 1 / gain)  # the rest of a filtered constant lies in the presample columns
         elif column >= q:
             _divide(work, x, work.data[column - q])
         elif column:
@@ -455,6 +455,8 @@ def _whittle(
     """
     r, s = pacf[0], pacf[1] if p > 1 else 0.0
     u, v = pacf[p], pacf[p + 1] if len(pacf) > p + 1 else 0.0
+    if len(pacf) == 2:
+        return _whittle_first_order(n, power, cosines, float32(r), float32(u), gradient)
     ar_at, ar_near, ar_far = float32(r), float32((1 - s) ** 2), float32((1 + s) ** 2)
     ma_at, ma_near, ma_far = float32(u), float32((1 - v) ** 2), float32((1 + v) ** 2)
     a0 = a1 = a2 = m0 = m1 = m2 = float32(0)
@@ -471,6 +473,23 @@ def _whittle(
     _chain(gradient[:p], s, a0, a1, a2, n / rss)
     _chain(gradient[p:], v, m0, m1, m2, -n / rss)
     return n * log(rss)
+
+
+@reordered
+def _whittle_first_order(
+    n: int, power: Singles, cosines: Singles, r: float, u: float, gradient: Floats
+) -> float:
+    """The same for one term of each, which takes half the work."""
+    rss = by_r = by_u = float32(0)
+    for j in range(len(power)):
+        x = cosines[j]
+        sine, from_r, from_u = _ONE - x * x, x - r, x - u
+        inverse = _ONE / (from_u * from_u + sine)
+        above = power[j] * inverse
+        term = above * (from_r * from_r + sine)
+        rss, by_r, by_u = rss + term, by_r + above * from_r, by_u + term * inverse * from_u
+    gradient[0], gradient[1] = -2 * n * by_r / rss, 2 * n * by_u / rss
+    return n * log(np.float64(rss))
 
 
 @inner
@@ -744,19 +763,27 @@ def _infer(
 
 @inner
 def _load(work: Work, windows: Windows, i: int, difference: Floats, level: Floats) -> int:
-    """Set `level` to a window's log prices and `work.data` to its differences. Return how many."""
-    end, size, q = windows.ends[i], windows.sizes[i], work.q
+    """Set `work.data` to a window's differences, and return how many there are.
+
+    `level` gets the log prices, or as many of the last as a forecast needs.
+    """
+    end, size, q, lags = windows.ends[i], windows.sizes[i], work.q, len(difference) - 1
     ret, height = windows.ret[end - size : end], windows.anchors[i]
     level[size] = height
-    for t in range(size - 1, -1, -1):
+    for t in range(size - 1, size - (lags or size + 1), -1):
         height -= ret[t]
         level[t] = height
-    n = size + 1 - max(len(difference) - 1, 1)
+    n = size + 1 - max(lags, 1)
     series = work.data[-1][q : q + n]
-    _fill(series, 0.0)
-    for lag in range(len(difference)):
-        if difference[lag]:
-            _add(series, difference[lag], level[size + 1 - n - lag :])
+    if lags:  # the returns are differenced once already
+        _copy(series, ret[size - n :])
+    else:
+        _copy(series, level[1:])
+    weight = 1.0
+    for lag in range(1, lags):
+        weight += difference[lag]
+        if weight:
+            _add(series, weight, ret[size - n - lag :])
     for j in range(len(windows.regressors)):
         _copy(work.data[-2 - j][q : q + n], windows.regressors[-1 - j][end - n :])
     return n
@@ -857,6 +884,16 @@ def _centre(ret: Floats, ends: Ints, sizes: Ints, rows: Singles) -> None:
             row[t] = window[t] - mean
 
 
+@njit(cache=True, nogil=True, no_cfunc_wrapper=True)
+def _square(waves: NDArray[np.complex64], slots: Ints, power: Singles) -> None:
+    """Put each row's power at the frequencies above zero in its slot."""
+    for i in range(len(waves)):
+        row, out = waves[i][1:], power[slots[i]]
+        for j in range(len(row)):
+            out[j] = row[j].real * row[j].real + row[j].imag * row[j].imag
+        out[len(row) - 1] /= 2  # π alone has no mirror image
+
+
 def _spectra(windows: Windows, screened: bool) -> Spectra:
     """A periodogram for each fresh fit, and then for one origin in SCREEN_EVERY.
 
@@ -873,8 +910,7 @@ def _spectra(windows: Windows, screened: bool) -> Spectra:
         for some in np.array_split(alike, len(alike) // 64 + 1):
             rows = np.zeros((len(some), 2 * count), float32)
             _centre(windows.ret, windows.ends[some], windows.sizes[some], rows)
-            power[slots[some], :count] = np.abs(rfft(rows))[:, 1:] ** 2
-        power[slots[alike], count - 1] /= 2  # π alone has no mirror image
+            _square(rfft(rows), slots[some], power)
     return Spectra(slots, counts, power)
 
 

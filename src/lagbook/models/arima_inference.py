@@ -45,6 +45,8 @@ def cancelling(order: Order, estimate: Floats) -> Bools:
 def _inverse_roots(coefficients: Floats) -> NDArray[np.inexact]:
     """Of 1 − c₁B − c₂B² − …, for each row."""
     count, order = coefficients.shape
+    if order == 1:
+        return np.nan_to_num(coefficients)
     companion = np.tile(np.eye(order, k=-1), (count, 1, 1))
     companion[:, 0] = np.nan_to_num(coefficients)
     return np.linalg.eigvals(companion)
