@@ -4,9 +4,11 @@ The optimiser is tuned on the S&P 500 file's even-numbered tickers, so this take
 ones. Each gives two series, its first and its last 1,260 returns: a calm period and a wild one.
 
 Every time is measured anew. The peers' estimates take minutes and do not change, so the first run
-keeps them in benchmarks/results/.
+keeps them in benchmarks/results/. Name rows, as in `python -m benchmarks.arima "ARIMA(1,1,1)"`, to
+time those alone and leave out the table of quality.
 """
 
+import argparse
 import hashlib
 import json
 import os
@@ -56,10 +58,11 @@ def returns_of(prices: pd.DataFrame) -> Floats:
     return np.diff(np.log(prices.adj_close.to_numpy()).reshape(prices.ticker.nunique(), -1))
 
 
-def run_peers(job: str, returns: Floats) -> dict[str, dict[str, Any]]:
+def run_peers(job: str, returns: Floats, *works: str) -> dict[str, dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(file := Path(folder) / "returns.npy", returns)
         command = [ROOT / ".venv-peers/bin/python", "-m", "benchmarks.arima_peers", job, file]
+        command += works
         done = subprocess.run(
             command, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True
         )
@@ -150,12 +153,24 @@ def table(*rows: Iterable[object]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {'; '.join(WORK)}")
+    named = parser.parse_args().rows
+    if unknown := set(named) - set(WORK):
+        parser.error(f"there is no row named {unknown.pop()}")
     prices, longer = held_out(ROWS + 1), held_out(ROWS + ORIGINS)
-    returns = returns_of(prices)
-    peers, peer_times = scored_peers(returns), run_peers("times", returns)
+    ours = print_speed(prices, longer, named or list(WORK))
+    if not named:
+        print_quality(returns_of(prices), returns_of(longer), ours)
 
+
+def print_speed(prices: pd.DataFrame, longer: pd.DataFrame, works: list[str]) -> dict[str, Any]:
+    """Returns lagbook's results for each work."""
+    returns = returns_of(prices)
+    peer_times = run_peers("times", returns, *works)
     ours, speed = {}, []
-    for work, call in WORK.items():
+    for work in works:
+        call = WORK[work]
         frame, each = (longer, ORIGINS) if call.func is lagbook.backtest else (prices, 1)
         call(frame[frame.ticker < "S002"], kind="arima", window=ROWS)
         times = []
@@ -170,6 +185,11 @@ def main() -> None:
 
     print(f"CPU ms per series of {ROWS:,} returns; lagbook fits {len(returns)} series.\n")
     table(("work", "lagbook", "peers", "fastest peer / lagbook"), *speed)
+    return ours
+
+
+def print_quality(returns: Floats, longer: Floats, ours: dict[str, Any]) -> None:
+    peers = scored_peers(returns)
     automatic = peers["automatic ARIMA"]["statsforecast"]
     table(
         ("within 0.01, or better", "lagbook", "rustima"),
@@ -188,7 +208,7 @@ def main() -> None:
         *(
             (
                 f"ARIMA({k},1,{k}) in a backtest: a fresh fit",
-                warm_starts(returns_of(longer)[:100], k),
+                warm_starts(longer[:100], k),
                 "",
             )
             for k in (1, 2)

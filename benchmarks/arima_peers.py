@@ -1,6 +1,6 @@
 """The peers' side of benchmarks.arima, run in their environment: a .npy in, JSON out.
 
-The first argument is `fits` or `times`.
+The arguments are `fits` or `times`, the file of returns, and for `times` the works to time.
 
 Each peer gets percent, on which its optimiser does best, and for a fixed order the returns rather
 than the log price, which is the same model and the faster way to fit it.
@@ -94,27 +94,33 @@ def all_fits(returns: Floats) -> dict[str, dict[str, list[dict[str, Any]]]]:
     return found | {"automatic ARIMA": {"statsforecast": [automatic(r) for r in returns[:100]]}}
 
 
-def all_times(returns: Floats) -> dict[str, dict[str, float]]:
+def all_times(returns: Floats, *works: str) -> dict[str, dict[str, float]]:
     """Each peer's time, by the work. The slower it is, the fewer series it gets."""
     counts = {"rustima": len(returns), "statsforecast": 40, "statsmodels": 10}
-    times = {
-        f"ARIMA({k},1,{k})": {
-            name: timed(partial(fit, k), returns[: counts[name]]) for name, fit in PEERS.items()
-        }
+    plans: dict[str, dict[str, Any]] = {
+        f"ARIMA({k},1,{k})": {name: (partial(fit, k), counts[name]) for name, fit in PEERS.items()}
         for k in (1, 2)
     }
-    return times | {
+    plans |= {
         "automatic ARIMA": {
-            "rustima": timed(lambda r: rustima.auto_arima(log_price(r), trend="c"), returns[:20]),
-            "statsforecast": timed(automatic, returns[:10]),
-            "pmdarima": timed(lambda r: pmdarima.auto_arima(log_price(r)), returns[:2]),
+            "rustima": (lambda r: rustima.auto_arima(log_price(r), trend="c"), 20),
+            "statsforecast": (automatic, 10),
+            "pmdarima": (lambda r: pmdarima.auto_arima(log_price(r)), 2),
         },
-        "ARIMA(1,1,1), each origin": {"statsforecast": timed(cross_validate, returns[:2], ORIGINS)},
-        "ARIMAX(1,1,1), two regressors": {"statsmodels": timed(with_exog, returns[:10])},
-        "SARIMA(1,1,1)(1,0,1)[5]": {"statsmodels": timed(with_season, returns[:6])},
+        "ARIMA(1,1,1), each origin": {"statsforecast": (cross_validate, 2, ORIGINS)},
+        "ARIMAX(1,1,1), two regressors": {"statsmodels": (with_exog, 10)},
+        "SARIMA(1,1,1)(1,0,1)[5]": {"statsmodels": (with_season, 6)},
+    }
+    return {
+        work: {
+            name: timed(fit, returns[:count], *each)
+            for name, (fit, count, *each) in plans[work].items()
+        }
+        for work in works
     }
 
 
 if __name__ == "__main__":
-    job = {"fits": all_fits, "times": all_times}[sys.argv[1]]
-    json.dump(job(100 * np.load(sys.argv[2])), sys.stdout, default=float)
+    job, file, *works = sys.argv[1:]
+    jobs: dict[str, Callable[..., Any]] = {"fits": all_fits, "times": all_times}
+    json.dump(jobs[job](100 * np.load(file), *works), sys.stdout, default=float)

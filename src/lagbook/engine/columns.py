@@ -158,7 +158,17 @@ class Columns:
             return np.arange(len(rows.day)) - (rows.offsets[:-1] + early)[rows.owners]
         return self.by_day(lambda own, days: of_days(name, own, days))
 
+    def _know_the_same_day(self, calendars: Iterable[Hours]) -> bool:
+        """Whether these calendars' days have all closed by the rows' closes on those days."""
+        own, days, _ = self._grid
+        return all(
+            (seen.seen_from(viewer, days)[0] == days).all() for seen in calendars for viewer in own
+        )
+
     def _market(self, as_known: bool) -> Floats:
+        calendars = {member.calendar for member in self.inputs.members.values()}
+        if as_known and self._know_the_same_day(map(self.inputs.hours, calendars)):
+            return self.values(Variable("market"), as_known=False)
         total, count = self.by_day(
             lambda own, days: market.totals(self.inputs, own, days, as_known)
         )

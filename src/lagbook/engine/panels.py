@@ -47,12 +47,13 @@ def read_panels(
     dates = DateRange(last=int(as_days(last))) if last else None
     columns = Columns(inputs, tickers, names, dates)
     rows = columns.rows
+    timed = any(m.plug_in or m.pooled or m.refit != "daily" for m in models.values())
     plain = Panel(
         rows.offsets,
         rows.columns["ret"],
         rows.columns["adj_close"],
         day=rows.day,
-        closes_at=columns.closes_at,
+        closes_at=columns.closes_at if timed else None,
         tickers=list(tickers),
     )
     prepared = {}

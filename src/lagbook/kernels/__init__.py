@@ -1,4 +1,7 @@
-"""Compiled loops. Each file holds a whole call graph: numba's cache misses changes elsewhere."""
+"""Compiled loops.
+
+Each file holds a whole call graph, `lanes` aside, since numba's cache misses changes elsewhere.
+"""
 
 import os
 import sys

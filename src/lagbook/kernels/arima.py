@@ -44,6 +44,8 @@ SCREEN_EVERY = 3
 MARGIN = 3.0
 """A screened start is fitted exactly if Whittle's deviance is within this of the lowest."""
 _ZERO = np.int64(0)  # a literal 0 would compile its callee a second time
+_DIED_OUT = 1e-20
+"""An impulse response counts as zero once its last squares sum to less than this."""
 _ONE = float32(1)
 _SHORT_OF_PI = -1 + 2.0**-24
 """The cosine that stands for π. At π itself, a gain can be zero."""
@@ -378,6 +380,23 @@ def _regress(work: Work, column: int, rows: int, reach: int, weight: float) -> f
 
 
 @inner
+def _impulse_response(work: Work, rows: int) -> int:
+    """Follow that of 1/θ(B) in the first column until it has died out. Return how far that is."""
+    span = 2 * work.q + work.p
+    reach = min(rows, 32 + 2 * work.q + span)
+    while True:
+        impulse = work.x[0][:reach]
+        _divide(work, impulse, work.pulse)
+        head, tail = impulse[:span], impulse[reach - span :]
+        left = _dot(tail, tail)
+        if reach == rows or left < _DIED_OUT:
+            return reach
+        decay = log(left / _dot(head, head)) / (reach - span)
+        further = 1.1 * log(_DIED_OUT / left) / decay + LANES if decay < 0 else rows
+        reach = int(min(rows, reach + further))
+
+
+@inner
 def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
     """The deviance and its gradient. Leaves the regression at these values in `work`."""
     p, q = work.p, work.q
@@ -392,17 +411,7 @@ def _deviance(work: Work, n: int, pacf: Floats, gradient: Floats) -> float:
         work.x[column, column] = 1.0
         total += _regress(work, column, p, p, -1.0)
 
-    # The presample columns are shifts of the impulse response, followed until it has died out.
-    reach = min(rows, 32 + 4 * q + p)
-    while q:
-        impulse = work.x[0][:reach]
-        _divide(work, impulse, work.pulse)
-        tail = impulse[reach - 2 * q - p :]
-        left = _dot(tail, tail)
-        if reach == rows or left < 1e-20:
-            break
-        reach = int(min(rows, 1.2 * reach * log(1e-20) / log(left))) if left < 1 else rows
-
+    reach = _impulse_response(work, rows) if q else 0  # the presample columns are its shifts
     gain = _sum(work.polynomials[MA])
     for column in range(last + 1):
         end, weight = (reach, 1.0) if column < q else (rows, n if column == last else 0.0)

@@ -165,15 +165,15 @@ class Arima(OfOneSeries):
         complete, moves = np.asarray(np.isfinite(regressors).all(axis=0)), panel.ret
         if self.target is not None:
             moves = changes(np.where(complete, self.series(panel), np.nan), panel)
-        kept = np.flatnonzero(np.isfinite(moves) & complete)
-        tickers = panel.owners(origins.rows)
-        ends = np.searchsorted(kept, origins.rows, side="right")
-        sizes = np.minimum(ends - np.searchsorted(kept, panel.offsets[tickers]), self.window)
+        kept = np.isfinite(moves) & complete
+        gaps, tickers = np.flatnonzero(~kept), panel.owners(origins.rows)
+        bounds = np.array([panel.offsets[tickers], origins.rows + 1])
+        firsts, ends = bounds - np.searchsorted(gaps, bounds)
         return Windows(
             ret=moves[kept],
-            regressors=regressors.take(kept, axis=1),
+            regressors=regressors.compress(kept, axis=1) if exog else np.empty((0, 0)),
             ends=ends,
-            sizes=sizes,
+            sizes=np.minimum(ends - firsts, self.window),
             anchors=self._levels(panel, origins, complete),
             tickers=tickers,
             future=future,

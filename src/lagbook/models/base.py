@@ -136,11 +136,13 @@ class Origins:
     @classmethod
     def last(cls, offsets: Ints, usable: Bools, count: int) -> "Origins":
         """Each ticker's last `count` usable rows, the newest in detail."""
-        rows = np.flatnonzero(usable)
-        ends = np.searchsorted(rows, offsets)
+        gaps = np.flatnonzero(~usable)
+        ends = offsets - np.searchsorted(gaps, offsets)  # counted among the usable rows
         taken = np.minimum(np.diff(ends), count)
         from_end = np.repeat(taken.cumsum(), taken) - np.arange(taken.sum())
-        return cls(rows[np.repeat(ends[1:], taken) - from_end], from_end == 1)
+        places = np.repeat(ends[1:], taken) - from_end
+        skipped = np.searchsorted(gaps - np.arange(len(gaps)), places, side="right")
+        return cls(places + skipped, from_end == 1)
 
     def where(self, kept: Bools) -> "Origins":
         return Origins(self.rows[kept], self.detailed[kept])

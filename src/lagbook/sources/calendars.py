@@ -117,7 +117,7 @@ def from_yahoo(instrument: str | None, exchange: str | None, zone: str, closes: 
 def from_symbol(ticker: str, default: str) -> str:
     if ticker.endswith(("=X", "=F")):
         return FX if ticker.endswith("=X") else FUTURES
-    if re.search(r"-(USD[TC]?|EUR|GBP|BTC|ETH)$", ticker):
+    if ticker.endswith(("-USD", "-USDT", "-USDC", "-EUR", "-GBP", "-BTC", "-ETH")):
         return CRYPTO
     suffix = ticker.rpartition(".")[2] if "." in ticker else ""
     return exchanges.BY_INDEX.get(ticker) or exchanges.BY_SUFFIX.get(suffix) or in_full(default)
