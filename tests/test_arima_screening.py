@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba import njit
 from scipy.signal import freqz
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
@@ -10,14 +11,19 @@ from lagbook.models import arima_order
 from tests.test_arima import fit, oracle, panel_of, parameters, simulate
 
 
+@njit
+def whittle(*arguments):
+    """The kernel's own function can be called from compiled code only."""
+    return kernel._whittle(*arguments)
+
+
 def polynomial(pacf):
     r, s = [*pacf, 0][:2]
     return [1, -r * (1 - s), -s]
 
 
 @pytest.mark.parametrize(("p", "q"), [(1, 1), (2, 1), (1, 2), (2, 2)])
-def test_whittles_deviance_weights_the_periodogram_by_the_filters_gain(p, q, monkeypatch):
-    monkeypatch.setattr(kernel, "_chain", kernel._chain.py_func)
+def test_whittles_deviance_weights_the_periodogram_by_the_filters_gain(p, q):
     rng = np.random.default_rng(p + 2 * q)
     power, pacf = rng.exponential(size=64), rng.uniform(-0.9, 0.9, p + q)
     frequencies = np.arange(1, 65) * np.pi / 64
@@ -27,7 +33,7 @@ def test_whittles_deviance_weights_the_periodogram_by_the_filters_gain(p, q, mon
         return 128 * np.log(power @ gain**2)
 
     gradient = np.zeros(p + q)
-    found = kernel._whittle.py_func(p, 128, power, np.cos(frequencies), pacf, gradient)
+    found = whittle(p, 128, np.float32(power), np.float32(np.cos(frequencies)), pacf, gradient)
     assert found == pytest.approx(expected(pacf), rel=1e-6)
     np.testing.assert_allclose(gradient, approx_fprime(pacf, expected, centered=True), rtol=1e-4)
 
