@@ -121,6 +121,6 @@ def test_a_run_on_its_own_temporary_server_stays_on_loopback_and_leaves_nothing(
     assert seen
     assert not [
         p
-        for p in psutil.process_iter()
-        if "server_process" in str(p.cmdline()) and str(tmp_path) in str(p.environ())
+        for p in psutil.process_iter(["cmdline"])
+        if "server_process" in str(p.info["cmdline"]) and str(tmp_path) in str(p.environ())
     ]
