@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from lagbook.concerns import sentences
 from lagbook.config import Schedule
 from lagbook.models.plugins.code import Code
-from tests.book import PRICES, log_returns, market, trading_days, walk
+from tests.book import LEDGER, PRICES, QUICK, log_returns, market, trading_days, walk
 from tests.faults import scaled
 from tests.night import night
 from tests.test_portfolios import closes, concerns, settings
@@ -77,6 +77,22 @@ def test_stale_tickers_are_named_in_their_remedy_and_hide_no_loss(book):
     assert book.cli("report").returncode == 0
     page = (book.root / "reports" / "latest.html").read_text(encoding="utf-8")
     assert "lost more than its 99% value at risk on its other holdings" in page
+
+
+def test_undoing_a_removal_brings_back_the_old_backtest(book):
+    bars, days = market(["ALL", "END", "PART", "KEPT"], 120), trading_days(120)
+    night(book.from_frame(bars, QUICK.replace("20", "60")))
+    before = book.query(LEDGER)
+    book.from_frame(bars, QUICK)
+    first, last = (f"{day:%F}" for day in days[[70, 75]])
+    removals = [["ALL"], ["END", "--from", first], ["PART", "--from", first, "--to", last]]
+    for undo in ([], ["--undo"]):
+        for arguments in removals:
+            assert book.cli("remove", *arguments, *undo).returncode == 0
+        night(book)
+    same = ["ticker", "model", "origin", "horizon", "ret"]
+    after = book.query(f"from ({LEDGER}) where origin >= ?", before.origin.min())
+    pd.testing.assert_frame_equal(after[same], before[same], rtol=1e-8)
 
 
 def test_a_class_reads_only_the_variables_that_it_or_its_helpers_name(tmp_path):

@@ -9,6 +9,12 @@ where ticker = $ticker
 qualify count(*) filter (date between $first and $last)
     over (order by date rows between 3 preceding and 3 following) > 0;
 
+insert into internal.removed_origins
+select ticker, model, spec, origin from internal.forecasts
+where ticker = $ticker and origin between $first and $last and mode = 'backtest'
+except
+from internal.removed_origins;
+
 insert into internal.removed_history select $ticker, $last where year($first::date) = 1;
 
 -- With all its days removed for good, there is nothing to fetch or to wait for.
