@@ -9,6 +9,11 @@ import pytest
 
 from lagbook.errors import InputError
 from lagbook.sources.files import read_holdings, read_series
+from lagbook.steps.fetch import fetch
+from lagbook.steps.series import load_series
+from lagbook.store.runs import start_run
+from lagbook.store.workspace import Workspace
+from tests.book import Book
 from tests.shared import data
 
 JAN_31, FEB_29 = date(2024, 1, 31), date(2024, 2, 29)
@@ -176,3 +181,18 @@ def test_the_side_of_a_holding_is_understood_or_refused(saved):
     assert holdings(saved(text)) == [("A", -1), ("B", 2), ("C", -3)]
     with pytest.raises(InputError, match='line 2: the side "Verkauf" is not known'):
         holdings(saved("ticker,shares,side\nA,1,Verkauf\n"))
+
+
+def test_a_series_finds_its_tickers_however_it_spells_them(tmp_path):
+    settings = 'source = "files"\nfiles = "prices.csv"\n[series.eps]\nfile = "eps.csv"'
+    book = Book(tmp_path / "book").settings(settings)
+    rows = [f"{ticker},2024-01-31,{n}" for n, ticker in enumerate(["aapl", "BRK.B", "BA.L"])]
+    (book.root / "eps.csv").write_text("\n".join(["ticker,date,eps", *rows]))
+    for priced, found in (("AAPL,BAL", "BRK.B"), ("AAPL,BAL,BRK-B", "BRK-B")):
+        closes = ",".join(str(10**n) for n in range(priced.count(",") + 1))
+        (book.root / "prices.csv").write_text(f"date,{priced}\n2024-01-31,{closes}\n")
+        with start_run(Workspace(book.root), "run", whole=True) as run:
+            fetch(run)
+            load_series(run)
+            stored = run.con.sql("select ticker from series order by value").fetchall()
+        assert stored == [("AAPL",), (found,), ("BA.L",)]

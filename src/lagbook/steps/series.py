@@ -1,6 +1,7 @@
 """Reading the user's series from their files and URLs."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from lagbook.store.catalogue import catalogue
 from lagbook.store.connection import transaction
 from lagbook.store.definitions import Definition
 from lagbook.store.runs import Run
+from lagbook.store.tickers import coverage
 from lagbook.variables import Entry, Known
 
 FEW_DATES = 5
@@ -58,7 +60,9 @@ def _load(run: Run, before: Definition, series: Series, reload: bool) -> bool:
             f"{series.file} cannot be read ({error.strerror}).\nCheck the path and its permissions."
         ) from None
     reading = series.model_dump(mode="json", exclude={"file", "url"})
-    made_from = short_hash([content, reading, names.new_names(con), run.config.source.name])
+    made_from = short_hash(
+        [content, reading, names.new_names(con), run.config.source.name, list(coverage(con))]
+    )
     if made_from == before.made_from and not before.fault:
         return False
     values = _values(run, before, series, path)
@@ -103,12 +107,24 @@ def _values(run: Run, before: Definition, series: Series, path: Path) -> stored.
                 "Give the series another name, or choose its columns with `column`."
             )
         taken.add(variable)
-    spelt = {row.ticker: row.ticker for row in read.rows}
-    present = names.new_names(con)
-    for ticker in filter(None, spelt):
-        symbol = run.config.symbol(ticker)
-        spelt[ticker] = present.get(symbol, symbol)
-    return {(variables[row.column], spelt[row.ticker], row.date): row.value for row in read.rows}
+    spelt = _as_stored(run, {row.ticker for row in read.rows if row.ticker})
+    return {
+        (variables[row.column], row.ticker and spelt[row.ticker], row.date): row.value
+        for row in read.rows
+    }
+
+
+def _as_stored(run: Run, written: set[str]) -> dict[str, str]:
+    """Each ticker under its present name. `brk.b` is BRK-B, if only that has prices."""
+    present, priced = names.new_names(run.con), coverage(run.con)
+    symbols = {ticker: run.config.symbol(ticker) for ticker in written}
+    symbols = {ticker: present.get(symbol, symbol) for ticker, symbol in symbols.items()}
+    alike = {_loosely(ticker): ticker for ticker in sorted(priced.keys() - symbols.values())}
+    return {t: s if s in priced else alike.get(_loosely(s), s) for t, s in symbols.items()}
+
+
+def _loosely(ticker: str) -> str:
+    return re.sub(r"[ ./-]+", "-", unicodedata.normalize("NFKC", ticker).upper()).strip("-")
 
 
 def _word(header: str) -> str:
