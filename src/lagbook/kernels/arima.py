@@ -460,25 +460,24 @@ def _whittle(
     """n·log Σ power·|φ|²/|θ|² and its gradient, for one or two AR terms and as many MA terms.
 
     With partial autocorrelations r and s, a factor's squared gain at the cosine x is
-    (1 − s)²·(x − r)² + (1 + s)²·(1 − x²). Nothing cancels in that, so single precision will do.
+    (1 − s)²·(x − r)² + (1 + s)²·(1 − x²).
     """
     r, s = pacf[0], pacf[1] if p > 1 else 0.0
     u, v = pacf[p], pacf[p + 1] if len(pacf) > p + 1 else 0.0
     if len(pacf) == 2:
         return _whittle_first_order(n, power, cosines, float32(r), float32(u), gradient)
-    ar_at, ar_near, ar_far = float32(r), float32((1 - s) ** 2), float32((1 + s) ** 2)
-    ma_at, ma_near, ma_far = float32(u), float32((1 - v) ** 2), float32((1 + v) ** 2)
-    a0 = a1 = a2 = m0 = m1 = m2 = float32(0)
+    ar_near, ar_far, ma_near, ma_far = (1 - s) ** 2, (1 + s) ** 2, (1 - v) ** 2, (1 + v) ** 2
+    a0 = a1 = a2 = m0 = m1 = m2 = 0.0
     for j in range(len(power)):
-        x = cosines[j]
-        sine, from_r, from_u = _ONE - x * x, x - ar_at, x - ma_at
+        x = np.float64(cosines[j])
+        sine, from_r, from_u = 1 - x * x, x - r, x - u
         r_squared, u_squared = from_r * from_r, from_u * from_u
-        inverse = _ONE / (ma_near * u_squared + ma_far * sine)
+        inverse = 1 / (ma_near * u_squared + ma_far * sine)
         above = power[j] * inverse
         below = above * inverse * (ar_near * r_squared + ar_far * sine)
         a0, a1, a2 = a0 + above * sine, a1 + above * from_r, a2 + above * r_squared
         m0, m1, m2 = m0 + below * sine, m1 + below * from_u, m2 + below * u_squared
-    rss = (1 - s) ** 2 * a2 + (1 + s) ** 2 * a0
+    rss = ar_near * a2 + ar_far * a0
     _chain(gradient[:p], s, a0, a1, a2, n / rss)
     _chain(gradient[p:], v, m0, m1, m2, -n / rss)
     return n * log(rss)
@@ -488,7 +487,7 @@ def _whittle(
 def _whittle_first_order(
     n: int, power: Singles, cosines: Singles, r: float, u: float, gradient: Floats
 ) -> float:
-    """The same for one term of each, which takes half the work."""
+    """The same for one term of each, whose broad optima single precision is enough to find."""
     rss = by_r = by_u = float32(0)
     for j in range(len(power)):
         x = cosines[j]

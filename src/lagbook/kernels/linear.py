@@ -104,14 +104,14 @@ def _qr_fit(values: Floats, starts: Ints, k: int, intercept: int) -> tuple[Float
 def _influence(q: Floats, inverse: Floats, errors: int, sigma: float) -> Floats:
     """Each row's influence on each estimate: X(XᵀX)⁻¹, weighted by the row's error."""
     p, n = len(q) - 1, q.shape[1]
-    influence, free, weight = np.zeros((p, n)), np.ones(n), np.empty(n)  # free: 1 − leverage
+    influence, leverage, weight = np.zeros((p, n)), np.zeros(n), np.zeros(n)
     for j in range(p):
         for i in range(n):
-            free[i] -= q[j, i] * q[j, i]
+            leverage[i] += q[j, i] * q[j, i]
     for i in range(n):
         weight[i] = sigma if errors == CLASSICAL else q[p, i]
         if errors == HC3:
-            weight[i] /= max(free[i], EXACTLY_FITTED)
+            weight[i] /= max(1 - leverage[i], EXACTLY_FITTED)
     for j in range(p):
         square = 0.0
         for m in range(j, p):
@@ -120,7 +120,7 @@ def _influence(q: Floats, inverse: Floats, errors: int, sigma: float) -> Floats:
         for i in range(n):
             value = influence[j, i]
             # A row that alone fixes an estimate has no residual to measure its error by.
-            if errors != CLASSICAL and free[i] < EXACTLY_FITTED:
+            if errors != CLASSICAL and 1 - leverage[i] < EXACTLY_FITTED:
                 value = np.nan if value * value > 1e-10 * square else 0.0
             influence[j, i] = value * weight[i]
     return influence
@@ -255,7 +255,8 @@ def _ridge_penalty(size: int, freedom: int, work: Floats) -> float:
     count = len(RIDGE_GRID)
     carried, product, log_determinant = 0, 1, 2
     grid = np.zeros((3, count))
-    grid[product] = 1.0
+    for g in range(count):
+        grid[product, g] = 1.0
     for j in range(size - 1, 0, -1):
         diagonal, square = work[DIAGONAL, j], work[BESIDE, j - 1] ** 2
         for g in range(count):
@@ -396,7 +397,9 @@ def _accumulate(
 def _sum_columns(values: Floats, starts: Ints, intercept: int, sums: Floats) -> None:
     """Set the sums of some rows. With an intercept, the centre is their mean."""
     size, n = len(sums) - 2, len(starts)
-    sums[:] = 0.0
+    for j in range(size + 2):
+        for m in range(size):
+            sums[j, m] = 0.0
     for j in range(size * intercept):
         summed = 0.0
         for i in range(n):
@@ -427,8 +430,9 @@ def _sum_lags(values: Floats, starts: Ints, intercept: int, sums: Floats) -> boo
         if starts[i] != starts[i - 1] - 1:
             return False
     series = values[starts[-1] : starts[0] + size]
-    centre = series[:n].mean() * intercept
-    x, summed, peak = np.empty((1, len(series))), 0.0, 0.0
+    x, centre, summed, peak = np.empty((1, len(series))), 0.0, 0.0, 0.0
+    for i in range(n * intercept):
+        centre += series[i] / n
     for i in range(len(series)):
         x[0, i] = series[i] - centre
     for i in range(n):
