@@ -47,8 +47,8 @@ _ZERO = np.int64(0)  # a literal 0 would compile its callee a second time
 _DIED_OUT = 1e-20
 """An impulse response counts as zero once its last squares sum to less than this."""
 _ONE = float32(1)
-_SHORT_OF_PI = -1 + 2.0**-24
-"""The cosine that stands for π. At π itself, a gain can be zero."""
+_LEAST_GAIN = 1e-9
+"""Added to a second-order factor's squared gain, which a double root would make all but zero."""
 
 # Inner functions allocate nothing and are called from compiled code only. Leaving out reference
 # counts and Python wrappers shortens the first compile. So does inlining those that would each
@@ -467,17 +467,17 @@ def _whittle(
     if len(pacf) == 2:
         return _whittle_first_order(n, power, cosines, float32(r), float32(u), gradient)
     ar_near, ar_far, ma_near, ma_far = (1 - s) ** 2, (1 + s) ** 2, (1 - v) ** 2, (1 + v) ** 2
-    a0 = a1 = a2 = m0 = m1 = m2 = 0.0
+    rss = a0 = a1 = a2 = m0 = m1 = m2 = 0.0
     for j in range(len(power)):
         x = np.float64(cosines[j])
         sine, from_r, from_u = 1 - x * x, x - r, x - u
         r_squared, u_squared = from_r * from_r, from_u * from_u
-        inverse = 1 / (ma_near * u_squared + ma_far * sine)
+        inverse = 1 / (ma_near * u_squared + ma_far * sine + _LEAST_GAIN)
         above = power[j] * inverse
-        below = above * inverse * (ar_near * r_squared + ar_far * sine)
+        term = above * (ar_near * r_squared + ar_far * sine + _LEAST_GAIN)
+        rss, below = rss + term, term * inverse
         a0, a1, a2 = a0 + above * sine, a1 + above * from_r, a2 + above * r_squared
         m0, m1, m2 = m0 + below * sine, m1 + below * from_u, m2 + below * u_squared
-    rss = ar_near * a2 + ar_far * a0
     _chain(gradient[:p], s, a0, a1, a2, n / rss)
     _chain(gradient[p:], v, m0, m1, m2, -n / rss)
     return n * log(rss)
@@ -853,7 +853,7 @@ def _fit_windows(
         if len(power) and len(power) != tabled:
             tabled = len(power)
             for j in range(tabled):
-                cosines[j] = max(cos(pi * (j + 1) / tabled), _SHORT_OF_PI)
+                cosines[j] = cos(pi * (j + 1) / tabled)
         best, deviance = _search(work, n, search, own, turn, best if turn else 0, power, cosines)
         if best < 0:
             found.loglik[i], turn = -inf, 0
