@@ -19,7 +19,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
-FIRST = ("night", "checks", "false_returns", "serve", "operations", "yahoo", "store", "dask")
+FIRST = (
+    "night",
+    "checks",
+    "false_returns",
+    "serve",
+    "operations",
+    "yahoo",
+    "store",
+    "dask",
+    "rules",
+    "following",
+    "scoring",
+    "sources",
+    "verdict",
+)
 """Long files go first, so that the workers end together. The first compiles the kernels for all,
 while the next two need none."""
 
