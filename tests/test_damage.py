@@ -145,6 +145,27 @@ def test_a_damaged_published_file_keeps_the_analysts_tables(book, table, words):
     assert_frame_equal(book.query("from notes"), notes)
 
 
+def test_a_published_file_that_is_gone_comes_back_with_the_analysts_tables(book):
+    edit(book.published, NOTES.format(5))
+    book.cli("publish")
+    book.published.unlink()
+    assert "Your tables are back" in book.cli("publish").stderr
+    assert book.cli("publish").stderr == ""
+    assert len(book.query("from notes")) == 5
+
+
+def test_a_wal_that_does_not_fit_the_published_file_is_named(book):
+    backup, wal = book.published.read_bytes(), book.root / "lagbook.duckdb.wal"
+    edit(book.published, NOTES.format(5))
+    edit(book.published, "pragma disable_checkpoint_on_shutdown; insert into notes values (1, 1)")
+    book.published.write_bytes(backup)
+    for command in ("status", "publish"):
+        done = book.cli(command)
+        assert (done.returncode, wal.name in done.stderr) == (1, True)
+    wal.unlink()
+    assert book.cli("publish").returncode == 0
+
+
 def test_a_damaged_table_with_no_copy_keeps_the_rows_that_can_be_read(book):
     edit(book.published, NOTES.format(400_000))
     flip(book.published, block_of(book.published, "notes") + 100)

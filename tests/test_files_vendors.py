@@ -314,6 +314,7 @@ def test_a_very_wide_table_needs_no_careful_pass(take, monkeypatch):
     [
         *((f"Volume {unit}", 1e3) for unit in ("('000)", "(000s)", "(x1,000)", "in thousands")),
         *((f"Vol {unit}", 1e6) for unit in ("(m)", "(MM)", "[Mio.]", "MN", "(million shares)")),
+        *(("Volume (10k)", 1e4), ("Volume (10^3)", 1e3), ("Volume (1e6)", 1e6)),
         *(("Volume_000", 1e3), ("Volumen (in Tsd. Stück)", 1e3), ("Volume (Lakhs)", 1e5)),
         *(
             ("成交量(手)", 100),
@@ -344,6 +345,7 @@ def test_a_volume_is_in_single_shares(con, take, monkeypatch, header, size, care
         ("Date,Close_M,Volume_M\n2024-03-04,1.5,45", None, 45),
         ("Date,K.Close,K.Volume\n2024-03-04,1.5,45", None, 45),
         ("""Date,"('Close', 'K')","('Volume', 'K')"\n2024-03-04,1.5,45""", None, 45),
+        ("Date,Close,Volume (%)\n2024-03-04,1.5,45", None, None),
         ("Date,Close,Volume ($m)\n2024-03-04,1.5,45", None, None),
         ("Date,Close,Volume (EUR '000)\n2024-03-04,1.5,45", None, None),
     ],

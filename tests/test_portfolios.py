@@ -173,6 +173,24 @@ def test_a_split_keeps_the_value_and_a_holding_in_trouble_is_said(book):
     assert not any(code == "shares_split" for code, _ in concerns(book))
 
 
+def test_a_split_that_is_not_listed_survives_a_correction_of_the_day_of_counting(book):
+    prices, days, held = market(["A"], 120), trading_days(120), settings("holdings = { A = 10 }")
+    misprinted = scaled(prices, prices.date == days[-3], 1.03)
+    night(book.from_frame(misprinted[misprinted.date <= days[-3]], held))
+    night(book.from_frame(scaled(prices, prices.ticker == "A", 1 / 4), held))
+    assert book.value("select value from portfolios") == pytest.approx(10 * prices.close.iloc[-1])
+
+
+def test_a_hold_on_what_may_be_a_split_warns_against_accepting_it(book):
+    prices, days = market(["A"], 120), trading_days(120)
+    night(
+        book.from_frame(
+            scaled(prices, prices.date == days[-1], 1 / 4), settings("holdings = { A = 1 }")
+        )
+    )
+    assert "if that is a split, do not accept it" in book.value("select reason from tickers")
+
+
 def test_a_file_of_holdings_and_its_faults(book):
     more = "".join(
         f'[portfolios.{name}]\nfile = "{name}.csv"\n' for name in ("typo", "blank", "gone")

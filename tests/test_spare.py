@@ -51,15 +51,20 @@ def test_a_file_that_a_reader_holds_is_never_written_to(book):
     assert book.value("select max(date) from prices") == DAYS[2]
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
-def test_a_file_with_another_name_is_never_written_to(book, link):
-    theirs = book.published.rename(book.root / "theirs.duckdb")
-    before = theirs.read_bytes()
-    link(theirs, book.published)
+def test_a_file_with_another_name_is_never_written_to(book):
+    backup, before = book.root / "backup.duckdb", book.published.read_bytes()
+    os.link(book.published, backup)
     book.night(1)
     book.night(2)
-    assert theirs.read_bytes() == before
+    assert backup.read_bytes() == before
     assert book.value("select max(date) from prices") == DAYS[2]
+
+
+def test_a_symbolic_link_is_not_replaced_behind_its_targets_back(book):
+    book.published.symlink_to(book.published.rename(book.root / "elsewhere.duckdb"))
+    assert "it is a link" in book.night(1).attention[0]
+    assert book.published.is_symlink()
+    assert book.value("select max(date) from prices") == DAYS[1]
 
 
 def test_a_copy_is_made_equal_whatever_it_held(tmp_path, monkeypatch):

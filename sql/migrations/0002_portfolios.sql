@@ -6,7 +6,7 @@ create table internal.share_counts (
     ticker varchar not null,
     shares double not null,  -- as the user gave them
     counted_on date not null,
-    close_then double not null
+    closes_then struct(date date, close double)[] not null  -- of that day and the few before
 );
 
 -- Live rows are only ever added. The others are made again by every run.

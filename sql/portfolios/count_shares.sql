@@ -5,7 +5,10 @@ with given as (
 ),
 
 newest as (
-    select ticker, max(date) as date, arg_max(coalesce(close, adj_close), date) as close
+    select
+        ticker,
+        max(daily.date) as date,
+        arg_max({'date': daily.date, 'close': coalesce(close, adj_close)}, daily.date, 5) as closes
     from internal.daily
     semi join given using (ticker)
     anti join (from internal.findings where action = 'held') holds
@@ -19,7 +22,7 @@ select
     ticker,
     shares,
     coalesce(counted_on, newest.date) as counted_on,
-    coalesce(close_then, newest.close) as close_then
+    coalesce(closes_then, newest.closes) as closes_then
 from given
 join newest using (ticker)
 left join (from internal.share_counts where portfolio = $portfolio) using (ticker, shares)

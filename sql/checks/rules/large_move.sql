@@ -32,6 +32,7 @@ select
     action,
     format('the price moves {:+.0f}%', 100 * (exp(jump) - 1)) || case
         when action = 'held' then ' on the newest bar, and range and volume do not confirm it'
+            || if(from_split_ratio < 0.1, '; if that is a split, do not accept it: list it, or wait for the next bar', '')
         when action = 'excluded' then ', like a split that is not listed; the return is left out'
         when traded then ' in heavy trading; kept'
         else '; kept'

@@ -16,14 +16,14 @@ from lagbook.store.workspace import Workspace, replace_durably
 
 
 def set_apart(
-    workspace: Workspace, own: set[Object], needed: set[Object], cells: int
+    workspace: Workspace, source: Path, own: set[Object], needed: set[Object], cells: int
 ) -> tuple[Path, list[Concern]]:
-    """A file with only the analysts' objects. `own` are lagbook's now, and `needed` will be.
+    """A file of the analysts' objects in `source`. `own` are lagbook's there, and `needed` will be.
 
     If they hold fewer than `cells` values, it is the small copy that is kept against damage.
     """
     theirs, small = workspace.scratch / "theirs.duckdb", workspace.scratch / "small.duckdb"
-    copy_database(workspace.published, theirs)
+    copy_database(source, theirs)
     is_damaged = blocks.is_damaged(theirs)
     with connect(spill=workspace.scratch / "spill") as con:
         attach(con, theirs, "lagbook")  # the name by which their views may know it
@@ -57,12 +57,20 @@ def merge(workspace: Workspace, theirs: Path, ours: Path) -> None:
     target.replace(ours)
 
 
-def start_over(workspace: Workspace) -> tuple[Path | None, list[Concern]]:
-    """For a published file too damaged to open: the analysts' objects as last published."""
-    has_copy = workspace.yours.exists() and not blocks.is_damaged(workspace.yours)
-    fate = "are back as they were at the last publish" if has_copy else "could not be read"
-    concern = _replaced(workspace, f"Any tables of yours in it {fate}")
-    return workspace.yours if has_copy else None, [concern]
+def start_over(
+    workspace: Workspace, needed: set[Object], cells: int
+) -> tuple[Path | None, list[Concern]]:
+    """For a published file that is gone, or too damaged to open: the objects as last published."""
+    theirs, concerns, fate = None, list[Concern](), "could not be read"
+    if workspace.yours.exists() and not blocks.is_damaged(workspace.yours):
+        theirs, concerns = set_apart(workspace, workspace.yours, set(), needed, cells)
+        fate = "are back as they were at the last publish"
+    if workspace.published.exists():
+        concerns.append(_replaced(workspace, f"Any tables of yours in it {fate}"))
+    elif theirs:
+        detail = f"lagbook.duckdb was gone, and was made again. Your tables {fate}"
+        concerns.append(Concern("database_rebuilt", detail, severity="notice"))
+    return theirs, concerns
 
 
 def _copies_whole(con: Connection, path: Path) -> bool:

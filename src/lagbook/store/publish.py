@@ -27,7 +27,11 @@ class _Foreign(Exception):
     """The published file holds runs that the working database never made: a restored backup."""
 
 
-_OBSTACLES = (duckdb.Error, PermissionError, _Foreign)
+class _Linked(Exception):
+    """The published file is a link, whose target a new file in its place would leave behind."""
+
+
+_OBSTACLES = (duckdb.Error, PermissionError, _Foreign, _Linked)
 
 
 def publish(store: Store) -> Concern | None:
@@ -70,27 +74,28 @@ def _analysts_objects(
     store: Store, guard: Connection, ours: set[Object]
 ) -> tuple[Path | None, list[Concern]]:
     """A file with what analysts made in the published one, if they made anything."""
-    workspace = store.workspace
+    workspace, cells = store.workspace, carrying.count_cells(store.con, "lagbook")
+    if workspace.published.is_symlink():
+        raise _Linked
     if not workspace.published.exists():
-        return None, []
+        return carrying.start_over(workspace, ours, cells)
     try:
         attach(guard, workspace.published, "old", read_only=True)
         kept = workspace.yours if workspace.yours.exists() else None
-        is_untouched = _state(workspace.published, ours, kept) == schema.get(
-            store.con, _AS_PUBLISHED
-        )
+        as_published = schema.get(store.con, _AS_PUBLISHED)
+        is_untouched = _state(workspace.published, ours, kept) == as_published
         if is_untouched and not (kept and blocks.is_damaged(kept)):
             return kept, []
         found = schema.objects(guard, "old")
     except duckdb.Error as error:
         if not blocks.is_corruption(error):
             raise
-        return carrying.start_over(workspace)
+        return carrying.start_over(workspace, ours, cells)
     own = schema.still_own(_made_by_lagbook(store, guard, ours), found)
     if own.issuperset(found) and not clashes.indexes(guard, "old"):
         workspace.yours.unlink(missing_ok=True)
         return None, []
-    return carrying.set_apart(workspace, own, ours, carrying.count_cells(store.con, "lagbook"))
+    return carrying.set_apart(workspace, workspace.published, own, ours, cells)
 
 
 def _state(published: Path, ours: set[Object], theirs: Path | None) -> str:
@@ -177,6 +182,9 @@ def _why_not(error: Exception) -> Concern:
         cause = "it holds runs that are not this workspace's"
         remedy = "To go on from it, delete the folder .lagbook. To discard it, move it away and "
         remedy += "run `lagbook publish`."
+    elif isinstance(error, _Linked):
+        cause = "it is a link to another file"
+        remedy = f"Move that file here, and link to this one from there{then}"
     elif holder := re.search(r"lock is held in (.*?\(PID \d+\))", cause):
         cause = f"{holder[1]} has it open for writing"
         remedy = f"Close that, or connect read-only{then}"

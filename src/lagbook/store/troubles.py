@@ -14,6 +14,11 @@ def damage_explained() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
+        if "replaying WAL" in str(error):
+            raise LagbookError(
+                f"{str(error).splitlines()[0]}\nIf you have restored a backup, that .wal belongs "
+                "to the file that it replaced. Move the .wal away."
+            ) from error
         if not is_corruption(error):
             raise
         raise LagbookError(

@@ -103,10 +103,10 @@ def counts_units(header: str) -> bool:
 @lru_cache(maxsize=4096)
 def _look_up(header: str) -> tuple[str | None, int]:
     name, place = _KNOWN.get(key(without_size(header)), (None, 0))
+    if name in ("volume", "dividend") and "%" in header:  # a change, or a yield
+        return None, 0
     if name == "volume":
         return (None, 0) if is_money(header) else (name, place)
-    if name == "dividend" and "%" in header:  # a yield
-        return None, 0
     if key(header) in _KNOWN:
         return _KNOWN[key(header)]
     rest = key(_ADJUSTED_WORD.sub("", unicodedata.normalize("NFC", key(header))))

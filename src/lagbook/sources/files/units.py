@@ -9,10 +9,11 @@ _SIZES = {
     word: size
     for size, words in {
         1e2: "00 100s x100 hundred 手 百",
-        1e3: "000 1000 k thousand thous ths tsd tausend mille millier miles тыс 千 천 張",
-        1e4: "万 萬",
+        1e3: "000 1000 1e3 10^3 k thousand thous ths tsd tausend mille millier miles тыс 千 천 張",
+        1e4: "10k 10000 万 萬",
         1e5: "lakh lac",
-        1e6: "000000 1000000 m mm mn mln mio mill million millionen millones млн 百万 万手 백만",
+        1e6: "000000 1000000 1e6 10^6 m mm mn mln mio mill million millionen millones млн "
+        "百万 万手 백만",
         1e7: "crore cr",
         1e8: "亿 億",
         1e9: "b bn bln mrd billion",
@@ -21,7 +22,7 @@ _SIZES = {
 }
 _SIZE = re.compile(
     r"(?:(?<=[(\[ _,/-])|^)(?:(?:in|en) )?[x×*]? ?['’]?"
-    rf"({'|'.join(sorted(_SIZES, key=len, reverse=True))})(?:['’]?s|[股株주])?\b\.?"
+    rf"({'|'.join(map(re.escape, sorted(_SIZES, key=len, reverse=True)))})(?:['’]?s|[股株주])?\b\.?"
     r"(?: (?:of )?(?:shares|shs|units|stück|stk\.?))? *(?=[()\[\]]|$)",
     re.IGNORECASE,
 )
