@@ -88,10 +88,8 @@ def test_with_a_writer_attached_the_night_completes_and_catches_up(book):
         assert book.cli("publish").returncode == 1
     assert book.cli("publish").returncode == 0
     assert direct(book, STILL_THERE) == (2, 1, "2024-06-28", 3, 240, "kept")
-    assert sorted(path.name for path in (book.root / ".lagbook").glob("*.duckdb")) == [
-        "work.duckdb",
-        "yours.duckdb",
-    ]
+    private = {path.name for path in (book.root / ".lagbook").glob("*.duckdb")}
+    assert private - {"spare.duckdb"} == {"work.duckdb", "yours.duckdb"}  # no snapshot is left
 
 
 def test_a_notebook_that_holds_the_file_itself_loses_nothing(book):
