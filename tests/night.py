@@ -8,6 +8,7 @@ from lagbook.store.workspace import Workspace
 
 def night(book, tickers=()):
     with start_run(Workspace(book.root), "run", whole=not tickers) as run:
+        run.con.execute("set threads = 1")  # quicker on little data. The flows' tests use them all
         fetched = fetch.fetch(run, tickers)
         check.check(run, tickers)
         series.load_series(run)

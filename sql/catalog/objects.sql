@@ -15,6 +15,6 @@ with everything (kind, schema, name, database, comment) as (
     union
     select replace(function_type, 'table_macro', 'macro table'), schema_name, function_name,
         database_name, comment
-    from duckdb_functions() where not internal
+    from duckdb_functions() where $with_macros and not internal
 )
 select kind, schema, name, comment from everything where database = $database order by all

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import duckdb
@@ -13,7 +14,7 @@ from lagbook import sql
 from lagbook.concerns import Concern
 from lagbook.errors import LagbookError
 from lagbook.store import blocks, carrying, clashes, concerns, rebuilding, schema, spare
-from lagbook.store.connection import Connection, attach, connect
+from lagbook.store.connection import attach
 from lagbook.store.schema import Object
 from lagbook.store.working import CARRYING, REBUILDING, Store, recover_leftover_wal
 from lagbook.store.workspace import Workspace, flush, replace_durably, wal_of
@@ -43,10 +44,11 @@ def publish(store: Store) -> Concern | None:
     copy, obstacle = workspace.scratch / "next.duckdb", None
     store.compact_if_grown()
     ours = schema.record_own_objects(store.con)
-    # A read-only connection is refused while a writer is attached, and keeps new writers out.
-    with connect() as guard:
+    # Attaching it read-only is refused while a writer has it, and keeps new writers out.
+    with ExitStack() as guard:
+        guard.callback(store.con.execute, "detach database if exists old")
         try:
-            theirs, found = _analysts_objects(store, guard, ours)
+            theirs, found = _analysts_objects(store, ours)
             concerns.replace(store.con, CARRYING, found)
         except _OBSTACLES as error:
             obstacle = _why_not(error)
@@ -70,9 +72,7 @@ def publish(store: Store) -> Concern | None:
     return None
 
 
-def _analysts_objects(
-    store: Store, guard: Connection, ours: set[Object]
-) -> tuple[Path | None, list[Concern]]:
+def _analysts_objects(store: Store, ours: set[Object]) -> tuple[Path | None, list[Concern]]:
     """A file with what analysts made in the published one, if they made anything."""
     workspace, cells = store.workspace, carrying.count_cells(store.con, "lagbook")
     if workspace.published.is_symlink():
@@ -80,19 +80,19 @@ def _analysts_objects(
     if not workspace.published.exists():
         return carrying.start_over(workspace, ours, cells)
     try:
-        attach(guard, workspace.published, "old", read_only=True)
+        attach(store.con, workspace.published, "old", read_only=True)
         kept = workspace.yours if workspace.yours.exists() else None
         as_published = schema.get(store.con, _AS_PUBLISHED)
         is_untouched = _state(workspace.published, ours, kept) == as_published
         if is_untouched and not (kept and blocks.is_damaged(kept)):
             return kept, []
-        found = schema.objects(guard, "old")
+        found = schema.objects(store.con, "old")
     except duckdb.Error as error:
         if not blocks.is_corruption(error):
             raise
         return carrying.start_over(workspace, ours, cells)
-    own = schema.still_own(_made_by_lagbook(store, guard, ours), found)
-    if own.issuperset(found) and not clashes.indexes(guard, "old"):
+    own = schema.still_own(_made_by_lagbook(store, ours), found)
+    if own.issuperset(found) and not clashes.indexes(store.con, "old"):
         workspace.yours.unlink(missing_ok=True)
         return None, []
     return carrying.set_apart(workspace, workspace.published, own, ours, cells)
@@ -105,15 +105,15 @@ def _state(published: Path, ours: set[Object], theirs: Path | None) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
-def _made_by_lagbook(store: Store, guard: Connection, ours: set[Object]) -> set[Object]:
+def _made_by_lagbook(store: Store, ours: set[Object]) -> set[Object]:
     """What the published file lists as lagbook's. If damage hides the list, today's must do."""
     try:
-        if not schema.format_of(guard, "old", store.workspace.published.name):
+        if not schema.format_of(store.con, "old", store.workspace.published.name):
             return set()
         history = set(store.con.execute(_RUNS.format("lagbook")).fetchall())
-        if not history.issuperset(guard.execute(_RUNS.format("old")).fetchall()):
+        if not history.issuperset(store.con.execute(_RUNS.format("old")).fetchall()):
             raise _Foreign
-        return schema.recorded(guard, "old", schema.OWN)
+        return schema.recorded(store.con, "old", schema.OWN)
     except duckdb.Error as error:
         if not blocks.is_corruption(error):
             raise
@@ -155,7 +155,7 @@ def _stamp(store: Store, copy: Path, began: float) -> None:
     os.utime(copy, (time.time() - _COARSEST_CLOCK_SECONDS,) * 2)
 
 
-def _swap_in(workspace: Workspace, copy: Path, guard: Connection) -> None:
+def _swap_in(workspace: Workspace, copy: Path, guard: ExitStack) -> None:
     published, wal = workspace.published, wal_of(workspace.published)
     if published.exists():
         shutil.copymode(published, copy)

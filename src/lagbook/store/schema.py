@@ -39,9 +39,12 @@ def format_of(con: Connection, database: str, file_name: str) -> int:
     return version
 
 
-def objects(con: Connection, database: str) -> dict[Object, str | None]:
-    """Everything in an attached database, with its comment."""
-    rows = con.execute(sql.read("catalog/objects"), {"database": database}).fetchall()
+def objects(
+    con: Connection, database: str, *, with_macros: bool = True
+) -> dict[Object, str | None]:
+    """Everything in an attached database, with its comment. Macros take most of the time."""
+    about = {"database": database, "with_macros": with_macros}
+    rows = con.execute(sql.read("catalog/objects"), about).fetchall()
     return {(kind, schema, name): comment for kind, schema, name, comment in rows}
 
 
@@ -52,11 +55,12 @@ def recorded(con: Connection, database: str, key: str) -> set[Object]:
 
 def record_own_objects(con: Connection) -> set[Object]:
     """Note that everything in the working database is lagbook's, the features' relations too."""
-    found = objects(con, "lagbook")
+    found = objects(con, "lagbook", with_macros=False)  # the only ones are built in
     for kind, schema, name in _unsigned(found):
         con.execute(f"comment on {kind} {identifier(schema, name)} is 'Made by lagbook.'")
-    _record(con, OWN, found)
-    return set(found)
+    own = views.built_in().union(found)
+    _record(con, OWN, own)
+    return own
 
 
 def still_own(made: set[Object], found: dict[Object, str | None]) -> set[Object]:
