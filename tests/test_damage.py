@@ -116,6 +116,7 @@ def test_a_bit_flipped_anywhere_in_either_file_loses_nothing(book):
 
 
 def test_damage_during_a_run_is_not_published(book):
+    book.cli("publish")  # which leaves a spare
     at, before = block_of(book.working, "internal.bars"), book.published.read_bytes()
     with open_store(Workspace(book.root), "run") as store:
         wipe(book.working, at)

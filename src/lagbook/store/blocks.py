@@ -7,12 +7,12 @@ A file is three headers and then blocks of one size. Each begins with the checks
 import os
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import duckdb
 
@@ -29,7 +29,6 @@ BLOCKS_FOR_A_THREAD = 100
 _NOWHERE = 2**64 - 1
 _SEED, _MULTIPLIER = 5381, 0xBF58476D1CE4E5B9
 
-Result = TypeVar("Result")
 Span = tuple[int, int]
 """Where a header or a block begins in its file, and its length."""
 
@@ -42,9 +41,12 @@ def is_corruption(error: BaseException) -> bool:
     )
 
 
-def is_damaged(path: Path) -> bool:
-    """Whether a block that is in use fails its checksum. This process must not have it open."""
-    if not (failing := _failing(path)):
+def is_damaged(path: Path, trusted: Container[int] = ()) -> bool:
+    """Whether a block that is in use fails its checksum. This process must not have it open.
+
+    `trusted` are the starts of blocks that need no test.
+    """
+    if not (failing := _failing(path, trusted)):
         return False
     try:  # DuckDB has the last word on which blocks are in use
         with connect() as con:
@@ -104,7 +106,7 @@ def _reads(con: Connection, statement: str) -> bool:
     return True
 
 
-def _failing(path: Path) -> list[Span]:
+def _failing(path: Path, trusted: Container[int] = ()) -> list[Span]:
     with path.open("rb", buffering=0) as file:
         headers = {start: file.read(HEADER_BYTES) for start in range(0, FIRST_BLOCK, HEADER_BYTES)}
         if failing := [
@@ -119,25 +121,30 @@ def _failing(path: Path) -> list[Span]:
             for start in (HEADER_BYTES, 2 * HEADER_BYTES)
         )
         length = length or USUAL_BLOCK_BYTES
-        parts = in_threads(partial(_failing_among, path, length), range(count))
-        numbers = set[int]().union(*parts)
-        if numbers:  # a free block may never have been written, or have been torn by a crash
-            numbers -= _free_blocks(file, free_list, length)
-        return [(FIRST_BLOCK + number * length, length) for number in sorted(numbers)]
+        every = range(FIRST_BLOCK, FIRST_BLOCK + count * length, length)
+        starts = in_threads(partial(_failing_among, path, trusted), every)
+        if starts:  # a free block may never have been written, or have been torn by a crash
+            starts -= {FIRST_BLOCK + n * length for n in _free_blocks(file, free_list, length)}
+        return [(start, length) for start in sorted(starts)]
 
 
-def _failing_among(path: Path, length: int, numbers: range) -> set[int]:
-    block = bytearray(length)
+def _failing_among(path: Path, trusted: Container[int], starts: range) -> set[int]:
+    block, failing = bytearray(starts.step), set()
     with path.open("rb", buffering=0) as file:
-        file.seek(FIRST_BLOCK + numbers.start * length)
-        return {n for n in numbers if file.readinto(block) < length or not _holds(block)}
+        for start in starts:
+            if start not in trusted:
+                file.seek(start)
+                if file.readinto(block) < len(block) or not _holds(block):
+                    failing.add(start)
+    return failing
 
 
-def in_threads(work: Callable[[range], Result], blocks: range) -> list[Result]:
-    """Share a pass over a file's blocks among the cores."""
-    each = max(BLOCKS_FOR_A_THREAD, -(-len(blocks) // (os.cpu_count() or 1)))
+def in_threads(pick: Callable[[range], set[int]], starts: range) -> set[int]:
+    """The blocks that a pass over a file picks out, with the pass shared among the cores."""
+    each = max(BLOCKS_FOR_A_THREAD, -(-len(starts) // (os.cpu_count() or 1)))
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(work, (blocks[i : i + each] for i in range(0, len(blocks), each))))
+        parts = threads.map(pick, (starts[i : i + each] for i in range(0, len(starts), each)))
+        return set[int]().union(*parts)
 
 
 def _free_blocks(file: BinaryIO, pointer: int, length: int) -> set[int]:

@@ -125,8 +125,8 @@ def _copy_working(store: Store, copy: Path) -> None:
     workspace = store.workspace
     spare.take(workspace, copy)
     with store.detached():
-        spare.make_equal(copy, workspace.working)
-        if not blocks.is_damaged(copy):
+        # A block that two files share has not been damaged since the working one was opened.
+        if not blocks.is_damaged(copy, trusted=spare.make_equal(copy, workspace.working)):
             return
         mended = rebuilding.mend(workspace)
     if mended:

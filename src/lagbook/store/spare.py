@@ -42,14 +42,15 @@ def _is_unused(path: Path) -> bool:
     return False
 
 
-def make_equal(copy: Path, source: Path) -> None:
-    """Give `copy` the bytes of `source`, writing only the blocks that differ."""
+def make_equal(copy: Path, source: Path) -> set[int]:
+    """Give `copy` the bytes of `source`. Gives the starts of the blocks that it had already."""
     size = source.stat().st_size
     copy.touch()
     if copy.stat().st_size > size:
         os.truncate(copy, size)
 
-    def update(starts: range, length: int = USUAL_BLOCK_BYTES) -> None:
+    def update(starts: range, length: int = USUAL_BLOCK_BYTES) -> set[int]:
+        alike = set()
         with source.open("rb") as new, copy.open("rb+") as old:
             for start in starts:
                 new.seek(start)
@@ -57,6 +58,9 @@ def make_equal(copy: Path, source: Path) -> None:
                 if (block := new.read(length)) != old.read(length):
                     old.seek(start)
                     old.write(block)
+                elif len(block) == length:
+                    alike.add(start)
+        return alike
 
     update(range(1), FIRST_BLOCK)
-    in_threads(update, range(FIRST_BLOCK, size, USUAL_BLOCK_BYTES))
+    return in_threads(update, range(FIRST_BLOCK, size, USUAL_BLOCK_BYTES))
