@@ -114,7 +114,7 @@ class Evaluator:
 
         def make() -> dict[str, CrossSection]:
             sections = {}
-            for calendar, members in by_calendar(inputs, lambda member: member.modelled).items():
+            for calendar, members in by_calendar(inputs, "modelled").items():
                 columns = Columns(inputs, [member.ticker for member in members], names, dates)
                 values = Evaluator(columns, self._as_known).value(node, back)
                 sections[calendar] = CrossSection(columns.rows.day, values)

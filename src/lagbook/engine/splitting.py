@@ -14,7 +14,7 @@ from lagbook.engine.panels import read_panels
 from lagbook.models.base import Bools, Floats, Ints, Model, Origins, owners_of
 from lagbook.models.refits import periods
 
-MOST_ROWS = 500_000
+MOST_ROWS = 1_000_000
 MOST_ORIGINS = 40_000
 MOST_NUMBERS = 25_000_000
 """What a chunk may hold in designs, terms ahead and residuals: 200 MB."""

@@ -9,6 +9,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -138,6 +139,8 @@ def connected(workspace: Workspace, meanwhile: Callable[[], object]) -> Iterator
         meanwhile()
         _check_settings(workspace)
         if temporary and not configured_url():
+            for engine in ("flow_engine", "task_engine"):  # which Prefect would import only later
+                import_module(f"prefect.{engine}")
             access = temporary.ready()
             stack.callback(send_what_is_queued)
         stack.enter_context(using(access))

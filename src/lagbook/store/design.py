@@ -60,7 +60,7 @@ def fetch_rows(
 
 def ordered(found: dict[str, Any], series: int) -> Rows:
     """A query's columns, in the order of its `series` and `position`."""
-    owner, day = found.pop("series").astype(np.int64), found.pop("position").astype(np.int64)
+    owner, day = (found.pop(key).astype(np.int64, copy=False) for key in ("series", "position"))
     # The rows come in long ascending runs, which NumPy's stable sort merges faster than SQL sorts.
     order = np.argsort((owner << 32) + day, kind="stable")
     offsets = np.concatenate([[0], np.bincount(owner, minlength=series).cumsum()])
