@@ -112,3 +112,15 @@ def test_a_bar_goes_when_a_reply_covers_its_day_without_it(tmp_path):
         assert store(run, bars.drop([5, 15]), "yahoo", covers=covers) == prices.Merged(removed=1)
         kept = run.con.execute("select date from prices order by 1").df().date
         assert list(kept) == list(bars.date.drop(15))
+
+
+@pytest.mark.parametrize("field", ["split", "dividend"])
+def test_an_action_that_only_moves_to_another_day_is_a_correction(tmp_path, field):
+    bars = walk("A", 40).assign(dividend=np.nan, split=np.nan)
+    with opened(tmp_path) as run:
+        for row in (30, 31):
+            prices.stage(run.con, bars.assign(**{field: np.where(bars.index == row, 2, np.nan)}))
+            with transaction(run.con):
+                prices.merge(run, "yahoo", complete=True)
+        stored = run.con.execute(f"select date from prices where {field} = 2").fetchall()
+    assert stored == [(bars.date[31].date(),)]

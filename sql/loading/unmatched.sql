@@ -3,15 +3,16 @@
 -- A period is 360 days, and one begins on the day that most tickers will be given next. So on a
 -- usual night only that day is left, and the queries that follow skip nearly all the stored bars.
 -- The caller says which stored bars must be looked at even if they are the same.
+-- DuckDB adds the last field to a hash by XOR, so without a second hash it could move between days unseen.
 create or replace temp table other_periods as
 with given as (
-    select ticker, (date - {epoch}) // 360 as period, bit_xor(hash(date, {fields})) as checksum
+    select ticker, (date - {epoch}) // 360 as period, bit_xor(hash(hash(date, {fields}))) as checksum
     from incoming
     group by all
 ),
 
 stored as (
-    select ticker, (date - {epoch}) // 360 as period, bit_xor(hash(date, {fields})) as checksum
+    select ticker, (date - {epoch}) // 360 as period, bit_xor(hash(hash(date, {fields}))) as checksum
     from internal.bars
     where date >= {first} and not ({needs_a_look})
     group by all

@@ -20,7 +20,7 @@ from lagbook.models.base import Bools, Floats, Ints
 from lagbook.sources import calendars
 from lagbook.sources.inferring import infer_calendars
 from lagbook.store import frames
-from lagbook.store.design import Rows
+from lagbook.store.design import Rows, rows_of
 from lagbook.store.market import Member, Sums
 from lagbook.variables import BUILT_IN, CALENDAR, DERIVED, Catalogue, Entry, Known
 
@@ -112,14 +112,7 @@ class FrameInputs(Inputs):
 
     def rows(self, tickers: Sequence[str], names: Collection[str]) -> Rows:
         chosen = np.array([self._number[ticker] for ticker in tickers], np.int64)
-        starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
-        offsets = np.concatenate([[0], lengths.cumsum()])
-        places: Ints | slice
-        if len(chosen) and (np.diff(chosen) == 1).all():
-            places = slice(starts[0], starts[0] + offsets[-1])
-        else:
-            places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-
+        offsets, places = rows_of(self.offsets, chosen)
         derived = [name for name in names if name in DERIVED and name not in self.own]
         self._derive([name for name in derived if name not in self._features])
         columns = {

@@ -33,19 +33,22 @@ class Rows:
 
     def of(self, series: Ints, names: Iterable[str]) -> "Rows":
         """Some of the tickers and columns. Tickers that lie together share this one's memory."""
-        starts, lengths = self.offsets[series], np.diff(self.offsets)[series]
-        offsets = np.concatenate([[0], lengths.cumsum()])
-        rows: slice | Ints
-        if len(series) and (np.diff(series) == 1).all():
-            rows = slice(starts[0], starts[0] + offsets[-1])
-        else:
-            rows = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        offsets, rows = rows_of(self.offsets, series)
         return Rows(offsets, self.day[rows], {name: self.columns[name][rows] for name in names})
 
     @cached_property
     def owners(self) -> Ints:
         """The number of each row's ticker."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+def rows_of(offsets: Ints, series: Ints) -> tuple[Ints, Ints | slice]:
+    """The offsets of some tickers on their own, and where their rows are among all."""
+    starts, lengths = offsets[series], np.diff(offsets)[series]
+    own = np.concatenate([[0], lengths.cumsum()])
+    if len(series) and (np.diff(series) == 1).all():
+        return own, slice(starts[0], starts[0] + own[-1])
+    return own, np.arange(own[-1]) + np.repeat(starts - own[:-1], lengths)
 
 
 def fetch_rows(
