@@ -26,6 +26,7 @@ bench: .venv/installed-bench .venv-peers/installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.arima
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.linear
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.bands
+	$(BIN)/python -m benchmarks.checks
 	$(BIN)/python -m benchmarks.skill
 	$(BIN)/python -m benchmarks.risk
 	$(BIN)/python -m benchmarks.false_skill
