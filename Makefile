@@ -34,7 +34,6 @@ bench: .venv/installed-bench .venv-peers/installed
 	$(BIN)/python -m benchmarks.files
 	$(BIN)/python -m benchmarks.plugins
 	$(BIN)/python -m benchmarks.features
-	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.ageing
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.faults
