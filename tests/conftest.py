@@ -4,10 +4,12 @@ import socket
 from contextlib import ExitStack
 from pathlib import Path
 
+import duckdb
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from lagbook.sources.files import read
 from tests import blank
 from tests.book import Book
 from tests.browser import chromium
@@ -165,3 +167,22 @@ def set_clock(monkeypatch):
 def browser():
     with chromium() as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def con():
+    """A database for the file reader to fill."""
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def take(con, tmp_path):
+    """Reads text or bytes as a saved price file, into the table `bars`."""
+
+    def take(content, **options):
+        path = tmp_path / "X.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(con, path, "bars", **options)
+
+    return take

@@ -22,12 +22,6 @@ MADE = ROOT / "tests" / "data" / "saved_files"
 JAN_13, JAN_14 = date(2020, 1, 13), date(2020, 1, 14)
 
 
-@pytest.fixture(scope="module")
-def con():
-    with duckdb.connect() as connection:
-        yield connection
-
-
 def bars(con, columns="*"):
     return con.execute(f"SELECT {columns} FROM bars ORDER BY bars.ticker, bars.date").fetchall()
 

@@ -4,7 +4,6 @@ import gzip
 import random
 from functools import partial
 
-import duckdb
 import pytest
 
 from lagbook.errors import InputError
@@ -13,12 +12,6 @@ from tests.shared import ROOT
 
 MADE = ROOT / "tests" / "data" / "saved_files"
 GOOD = "Date,Close\n2020-01-13,1.5\n"
-
-
-@pytest.fixture(scope="module")
-def con():
-    with duckdb.connect() as connection:
-        yield connection
 
 
 def refusal(con, path, **options):

@@ -4,7 +4,6 @@ import csv
 import zipfile
 from datetime import date
 
-import duckdb
 import pytest
 
 from lagbook.errors import InputError
@@ -17,12 +16,6 @@ from tests.book import Book
 from tests.shared import data
 
 JAN_31, FEB_29 = date(2024, 1, 31), date(2024, 2, 29)
-
-
-@pytest.fixture(scope="module")
-def con():
-    with duckdb.connect() as connection:
-        yield connection
 
 
 @pytest.fixture

@@ -2,66 +2,23 @@
 
 import io
 import json
-import random
 import shlex
 import zipfile
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from itertools import pairwise
 from statistics import fmean
 from zoneinfo import ZoneInfo
 
-import duckdb
 import pytest
 
 from lagbook.errors import InputError
 from lagbook.sources.files import load, parse_columns, read
 from lagbook.sources.files.shapes import tied
-from lagbook.sources.files.text import Text
+from tests.price_text import BARS, DAYS, bars, text
 from tests.shared import ROOT, data
 
 MADE_UP = ROOT / "tests" / "data" / "made_up"
 EXPECTED = json.loads((MADE_UP / "expected.json").read_text())
-DAYS = [date(2024, 3, 4) + timedelta(days=n) for n in range(40) if n % 7 < 5]
-
-
-def _bars():
-    chance, close = random.Random(1), 60.0
-    for day in DAYS:
-        open_, close = close + chance.gauss(0, 0.2), close + chance.gauss(0, 0.6)
-        prices = open_, max(open_, close) + 0.3, min(open_, close) - 0.3, close
-        yield day, *(round(p, 2) for p in prices), chance.randrange(500_000, 2_000_000)
-
-
-BARS = list(_bars())
-WHOLE_BARS = "date, open, high, low, close, volume"
-
-
-def text(header, row="{d},{o},{h},{l},{c},{v}"):
-    rows = [
-        row.format(**dict(zip("dohlcv", bar, strict=True)), money=round(bar[4] * bar[5]))
-        for bar in BARS
-    ]
-    return "\n".join([header] * bool(header) + rows) + "\n"
-
-
-@pytest.fixture(scope="module")
-def con():
-    with duckdb.connect() as connection:
-        yield connection
-
-
-@pytest.fixture
-def take(con, tmp_path):
-    def take(content, **options):
-        path = tmp_path / "X.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read(con, path, "bars", **options)
-
-    return take
-
-
-def bars(con, columns=WHOLE_BARS):
-    return con.execute(f"SELECT {columns} FROM bars ORDER BY ticker, date").fetchall()
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -307,73 +264,6 @@ def test_a_very_wide_table_needs_no_careful_pass(take, monkeypatch):
     monkeypatch.setattr(load, "carefully", None)
     rows = [f"{day}{',1234.567890123456' * 600}\n" for day in DAYS[:9]]
     assert take("".join(["Date", *(f",T{n}" for n in range(600)), "\n", *rows])).rows == 5400
-
-
-@pytest.mark.parametrize(
-    ("header", "size"),
-    [
-        *((f"Volume {unit}", 1e3) for unit in ("('000)", "(000s)", "(x1,000)", "in thousands")),
-        *((f"Vol {unit}", 1e6) for unit in ("(m)", "(MM)", "[Mio.]", "MN", "(million shares)")),
-        *(("Volume (10k)", 1e4), ("Volume (10^3)", 1e3), ("Volume (1e6)", 1e6)),
-        *(("Volume_000", 1e3), ("Volumen (in Tsd. Stück)", 1e3), ("Volume (Lakhs)", 1e5)),
-        *(
-            ("成交量(手)", 100),
-            ("成交量（万股）", 1e4),
-            ("出来高(千株)", 1e3),
-            ("Volume (bn)", 1e9),
-        ),
-        *(("Volume (shares)", 1), ("Volume (BTC)", 1), ("Volume MKR", 1), ("Volume (24h)", 1)),
-    ],
-)
-@pytest.mark.parametrize("careful", [False, True])
-def test_a_volume_is_in_single_shares(con, take, monkeypatch, header, size, careful):
-    if careful:
-        monkeypatch.setattr(Text, "direct", lambda *_: None)
-    take(f"Date;Close;{header}\n2024-03-04;1.5;4.56\n")
-    assert bars(con, "close, volume") == [(1.5, round(4.56 * size, 2))]
-
-
-@pytest.mark.parametrize(
-    ("content", "columns", "volume"),
-    [
-        ("Date,Close,Volume\n,USD,'000\n2024-03-04,1.5,45", None, 45_000),
-        ("IBM (volume in millions)\nDate,Close,Volume\n2024-03-04,1.5,45", None, 45e6),
-        ("Date,Close,Aantal (x1000)\n2024-03-04,1.5,45", "volume=3", 45_000),
-        ("Date,IBM Close,IBM Volume ('000)\n2024-03-04,1.5,45", None, 45_000),
-        ("Date,Close,M\n2024-03-04,1.5,45", "volume=M", 45),
-        ("Date,Close,Vol (m)\n2024-03-04,1.5,45M", None, 45e6),
-        ("Date,Close_M,Volume_M\n2024-03-04,1.5,45", None, 45),
-        ("Date,K.Close,K.Volume\n2024-03-04,1.5,45", None, 45),
-        ("""Date,"('Close', 'K')","('Volume', 'K')"\n2024-03-04,1.5,45""", None, 45),
-        ("Date,Close,Volume (%)\n2024-03-04,1.5,45", None, None),
-        ("Date,Close,Volume ($m)\n2024-03-04,1.5,45", None, None),
-        ("Date,Close,Volume (EUR '000)\n2024-03-04,1.5,45", None, None),
-    ],
-)
-def test_where_the_unit_of_a_volume_may_stand(con, take, content, columns, volume):
-    take(content, columns=columns)
-    assert bars(con, "close, volume") == [(1.5, volume)]
-
-
-@pytest.mark.parametrize(
-    ("header", "close", "dividend"),
-    [
-        ("Close ($),Dividend (cents)", 50, 0.02),
-        ("Close (GBp),Dividend (GBP)", 50, 200),
-        ("Close (p),Dividend (p)", 50, 2),
-        ("Close,Dividend (%)", 50, None),
-        ("Close (Jan 2000 = 1000),Dividend", 50, 2),
-        ("Close ('000 VND),Dividend", 50_000, 2),
-    ],
-)
-def test_a_dividend_is_in_the_unit_of_the_close(con, take, header, close, dividend):
-    take(f"Date,{header}\n2024-03-04,50,2\n")
-    assert bars(con, "close, dividend") == [(close, dividend)]
-
-
-def test_a_volume_in_thousands_need_not_be_whole(take):
-    with pytest.raises(InputError, match=r'tells whether "12\.345"'):
-        take("Date;Close;Volume ('000)\n2024-03-04;50;12.345\n")
 
 
 @pytest.mark.parametrize("header", ["Dag,Eerste,Laatste", "DAG,EERSTE,LAATSTE", "DD,OP,CL"])
