@@ -1,14 +1,7 @@
--- Adds `arrays` to internal.fits. A fit that was made stays, and one that was not gives way to a
--- different attempt. $since is the first new origin, which spares reading the rest.
+-- Adds the rows of ledger/named_rows to internal.fits. A fit that was made stays, and one that was not
+-- gives way to a different attempt. $since is the first new origin, which spares reading the rest.
 create temp table new_fits as
-select
-    ($tickers::varchar[])[series + 1] as ticker,
-    ($models::varchar[])[number + 1] as model,
-    ($specs::varchar[])[number + 1] as spec,
-    date '1970-01-01' + origin::integer as origin,
-    $run_id as run_id,
-    * exclude (series, number, origin)
-from arrays;
+select $run_id as run_id, * exclude (number) from ({rows});
 
 delete from internal.fits old using new_fits new
 where (old.model, old.spec, old.ticker, old.origin) = (new.model, new.spec, new.ticker, new.origin)

@@ -4,7 +4,7 @@ A row of data is `values[start : start + 1 + k]`: the target, then k regressors.
 so an autoregression needs no matrix of lags. A window is a slice `starts[lo:hi]`.
 """
 
-from math import isfinite, log, sqrt
+from math import log, sqrt
 
 import numpy as np
 from numba import njit, uint64
@@ -565,36 +565,3 @@ def residuals_of(
             for j in range(uint64(1), uint64(beta.shape[1])):
                 error -= beta[w, j] * values[start + j]
             residuals[w, i] = error
-
-
-@kernel
-def fill_table(
-    target: Floats,
-    terms: Floats,
-    offsets: Ints,
-    lead: int,
-    days: int,
-    table: Floats,
-    complete: Ints,
-) -> int:
-    """Lay out rows of data, and list those without a missing value. Gives how many those are.
-
-    A row's target is the sum of `days` targets of its ticker, the last of them `lead` rows on.
-    `terms` is (terms, rows), and `table` (rows, 1 + terms).
-    """
-    count = 0
-    for ticker in range(len(offsets) - 1):
-        end = offsets[ticker + 1]
-        for row in range(uint64(offsets[ticker]), uint64(end)):
-            value, last = np.nan, row + uint64(lead)
-            if last < uint64(end):
-                value = target[last]
-                for back in range(uint64(1), uint64(days)):
-                    value += target[last - back]
-            table[row, 0] = value
-            for j in range(len(terms)):
-                table[row, j + 1] = terms[j, row]
-                value += terms[j, row]
-            complete[count] = row
-            count += isfinite(value)
-    return count

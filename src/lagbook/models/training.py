@@ -46,7 +46,7 @@ class Training:
     def of(
         cls, model: OnFormula, panel: Panel, origins: Origins, refits: Refits, lead: int
     ) -> "Training":
-        from lagbook.kernels.linear import fill_table
+        from lagbook.kernels.training_rows import fill_table
 
         assert panel.design is not None and panel.target is not None
         rows, width = len(panel.target), 1 + panel.design.shape[2]

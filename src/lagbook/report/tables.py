@@ -10,6 +10,7 @@ from lagbook.report.columns import COLUMNS, FIT_NOTE, Column
 from lagbook.report.formats import number
 from lagbook.report.packing import packed, planes
 from lagbook.report.scope import Scope
+from lagbook.store.connection import arrays
 
 STATIC_ROWS = 150
 """Rows written into the page itself, for readers without JavaScript."""
@@ -40,10 +41,10 @@ def table(
 ) -> SortableTable:
     """Run sql/report/NAME.sql. A `whole` table has every row in the page itself."""
     query = scope.query(name, **values)
-    arrays = scope.con.sql(query).fetchnumpy()
-    count = len(next(iter(arrays.values())))
+    fetched = arrays(scope.con, query)
+    count = len(next(iter(fetched.values())))
     columns, numbers, texts = {}, {}, {}
-    for field, found in arrays.items():
+    for field, found in fetched.items():
         column = _described(field, name)
         if column.numeric:
             numbers[field] = np.ma.filled(found.astype(float), np.nan)

@@ -13,7 +13,7 @@ import numpy as np
 
 from lagbook.report.packing import packed, planes
 from lagbook.report.scope import Scope
-from lagbook.store.connection import registered
+from lagbook.store.connection import arrays, registered
 
 BLOCK = 50
 FINE_STEPS, COARSE_STEPS = 8000, 250
@@ -41,7 +41,7 @@ def chart_data(scope: Scope, tickers: list[str]) -> tuple[dict[str, Any], list[s
     )
     with registered(scope.con, **relations):
         for name in queries if tickers else []:
-            found = scope.con.sql(scope.query(name, first=first)).fetchnumpy()
+            found = arrays(scope.con, scope.query(name, first=first))
             series, slot, channel = found.pop("series"), found.pop("slot"), found.pop("channel")
             for offset, numbers in enumerate(found.values()):
                 values[series, channel + offset, slot] = np.ma.filled(numbers, np.nan)

@@ -16,6 +16,7 @@ from lagbook.models.grouping import picked
 from lagbook.models.tables import BAND_COLUMNS, Table
 from lagbook.store import bands as stored
 from lagbook.store.connection import Connection, column
+from lagbook.store.ledger import as_date
 
 BANDS_READ = ("ret", "intraday", "hl_range", "rel_volume")
 
@@ -46,7 +47,7 @@ def renewing_bands(
     with ThreadPoolExecutor(1) as thread:
         made = thread.submit(_bands_at, history, wanted, horizons, stored.monthly_fits(con))
         yield
-        stored.store(con, SPEC, pool, *made.result())
+        stored.store(con, SPEC, pool, *made.result(), since=as_date(wanted["day"].min()))
 
 
 def _history(inputs: Inputs, tickers: Sequence[str]) -> History:

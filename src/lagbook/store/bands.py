@@ -40,9 +40,13 @@ def monthly_fits(con: Connection) -> Any:
     return con.execute("select * exclude (spec) from internal.band_coefficients").fetchnumpy()
 
 
-def store(con: Connection, spec: str, tickers: Sequence[str], bands: "Table", fits: Any) -> None:
-    """`bands` has the stored columns, but numbers the tickers and counts days from 1970."""
-    since = date(1970, 1, 1) + timedelta(int(bands["origin"].min()))
+def store(
+    con: Connection, spec: str, tickers: Sequence[str], bands: "Table", fits: Any, since: date
+) -> None:
+    """`bands` has the stored columns, but numbers the tickers and counts days from 1970.
+
+    `since` is its first origin.
+    """
     with registered(con, arrays=bands, fits=fits):
         run_script(con, "ledger/add_bands", tickers=list(tickers), spec=spec, since=since)
         if len(fits["term"]):

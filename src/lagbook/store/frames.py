@@ -8,7 +8,7 @@ import numpy as np
 
 from lagbook import sql
 from lagbook.models.base import Floats, Ints
-from lagbook.store.connection import Connection, connect
+from lagbook.store.connection import Connection, arrays, connect
 from lagbook.store.market import Sums
 
 Arrays = Mapping[str, Any]
@@ -33,9 +33,9 @@ def _database() -> Connection:
 
 def _run(query: str, **relations: Arrays) -> dict[str, Any]:
     with _database().cursor() as con:
-        for name, arrays in relations.items():
-            con.register(name, dict(arrays))
-        return con.sql(query).fetchnumpy()
+        for name, columns in relations.items():
+            con.register(name, dict(columns))
+        return arrays(con, query)
 
 
 def _columns(

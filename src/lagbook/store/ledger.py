@@ -12,7 +12,7 @@ from lagbook.models.base import Bools, Ints
 from lagbook.models.tables import Table
 from lagbook.store.connection import Connection, registered, value
 from lagbook.store.following import FOLLOWING_ROWS
-from lagbook.store.scripts import run_script
+from lagbook.store.scripts import run_statements
 
 NEVER = 2_000_000
 """A day after every other."""
@@ -110,8 +110,9 @@ def append(
         "run_id": run_id,
         "since": as_date(table["origin"].min()),
     }
+    script = sql.read(f"ledger/add_{name}").format(rows=sql.read("ledger/named_rows"))
     with registered(con, arrays=table):
-        run_script(con, f"ledger/add_{name}", **known)
+        run_statements(con, script, **known)
 
 
 def advance(con: Connection, horizons: Ints, reached: Sequence[tuple[Spec, Table]]) -> None:

@@ -1,11 +1,11 @@
 """Replacing lagbook.duckdb with a copy of the working database, keeping what analysts made."""
 
-import hashlib
 import os
 import re
 import shutil
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -13,6 +13,7 @@ import duckdb
 from lagbook import sql
 from lagbook.concerns import Concern
 from lagbook.errors import LagbookError
+from lagbook.hashing import short_hash
 from lagbook.store import blocks, carrying, clashes, concerns, rebuilding, schema, spare
 from lagbook.store.connection import attach
 from lagbook.store.schema import Object
@@ -74,11 +75,11 @@ def publish(store: Store) -> Concern | None:
 
 def _analysts_objects(store: Store, ours: set[Object]) -> tuple[Path | None, list[Concern]]:
     """A file with what analysts made in the published one, if they made anything."""
-    workspace, cells = store.workspace, carrying.count_cells(store.con, "lagbook")
+    workspace, cells = store.workspace, partial(carrying.count_cells, store.con, "lagbook")
     if workspace.published.is_symlink():
         raise _Linked
     if not workspace.published.exists():
-        return carrying.start_over(workspace, ours, cells)
+        return carrying.start_over(workspace, ours, cells())
     try:
         attach(store.con, workspace.published, "old", read_only=True)
         kept = workspace.yours if workspace.yours.exists() else None
@@ -90,19 +91,19 @@ def _analysts_objects(store: Store, ours: set[Object]) -> tuple[Path | None, lis
     except duckdb.Error as error:
         if not blocks.is_corruption(error):
             raise
-        return carrying.start_over(workspace, ours, cells)
+        return carrying.start_over(workspace, ours, cells())
     own = schema.still_own(_made_by_lagbook(store, ours), found)
     if own.issuperset(found) and not clashes.indexes(store.con, "old"):
         workspace.yours.unlink(missing_ok=True)
         return None, []
-    return carrying.set_apart(workspace, workspace.published, own, ours, cells)
+    return carrying.set_apart(workspace, workspace.published, own, ours, cells())
 
 
 def _state(published: Path, ours: set[Object], theirs: Path | None) -> str:
     """What stays the same until someone writes to the file, or lagbook needs other names."""
     stat, has_wal = published.stat(), wal_of(published).exists()
-    facts = stat.st_ino, stat.st_size, stat.st_mtime_ns, has_wal, sorted(ours), theirs
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+    facts = stat.st_ino, stat.st_size, stat.st_mtime_ns, has_wal, sorted(ours), str(theirs)
+    return short_hash(facts)
 
 
 def _made_by_lagbook(store: Store, ours: set[Object]) -> set[Object]:
